@@ -1,0 +1,72 @@
+// Package api holds what a client and a registry say to each other.
+package api
+
+import (
+	"time"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+)
+
+// The routes that an install uses.
+const (
+	RegistryPath  = "/api/v1/registry"  // GET: Registry
+	VersionsPath  = "/api/v1/versions"  // POST VersionsRequest: Versions
+	ArtifactsPath = "/api/v1/artifacts" // POST ArtifactsRequest: a stream
+)
+
+// MaxBatch is the most names or artifacts that one request may ask for.
+const MaxBatch = 20000
+
+// Error is the body of every answer with a status of 400 or more under /api/.
+type Error struct {
+	Message string   `json:"error"`
+	Hints   []string `json:"hints,omitempty"`
+}
+
+// Registry says who a registry is.
+type Registry struct {
+	Keys []string `json:"keys"` // base64 PKIX; the one that signs new releases is first
+}
+
+// VersionsRequest asks for the versions of these skills, and of every skill
+// that any of those versions may need.
+type VersionsRequest struct {
+	Names []string `json:"names"`
+}
+
+// Versions answers a VersionsRequest. A skill that is missing, or private to
+// others, is left out of Skills.
+type Versions struct {
+	Skills []Skill `json:"skills"`
+	// Similar suggests, for each requested name that is left out, a readable skill with a like name.
+	Similar map[string]string `json:"similar,omitempty"`
+}
+
+// A Skill is a name and its releases, in no set order.
+type Skill struct {
+	Name     string    `json:"name"`
+	Archived bool      `json:"archived,omitempty"`
+	Releases []Release `json:"releases"`
+}
+
+// A Release is what the resolver needs of one version. None of it is signed:
+// the client checks it against the artifact.
+type Release struct {
+	Version      string            `json:"version"`
+	Digest       artifact.Digest   `json:"digest"`
+	Dependencies map[string]string `json:"dependencies,omitempty"`
+	Published    time.Time         `json:"published"` // when the registry first saw it
+}
+
+// ArtifactsRequest asks for artifacts with their referrers.
+type ArtifactsRequest struct {
+	Artifacts []Ref `json:"artifacts"`
+	// Compressed asks for layers in zstd, which pays everywhere but on loopback.
+	Compressed bool `json:"compressed,omitempty"`
+}
+
+// A Ref names an artifact. A digest alone is no key to it.
+type Ref struct {
+	Name   string          `json:"name"`
+	Digest artifact.Digest `json:"digest"`
+}
