@@ -1,0 +1,117 @@
+package search
+
+import (
+	"strings"
+
+	"github.com/blevesearch/bleve/v2/document"
+	index "github.com/blevesearch/bleve_index_api"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// The fields of a bleve document.
+const (
+	stemsField       = "stems"       // every part's stems
+	wordsField       = "words"       // words as written, outside the body: for prefixes and typos
+	rowField         = "row"         // an encoded row, as a doc value
+	versionField     = "version"     // stored
+	descriptionField = "description" // stored
+	excerptField     = "excerpt"     // stored, for snippets
+)
+
+// A tally counts a term in each part of a document. It is stored as the term's
+// frequency, so that BM25F reads one posting list for a term and not one a part.
+type tally uint32
+
+// A part is a range of a tally's bits.
+type part struct{ shift, most tally }
+
+var (
+	inBody        = part{0, 63}
+	inDescription = part{6, 7}
+	inKeywords    = part{9, 1}
+	inName        = part{10, 1}
+	inNamespace   = part{11, 1}
+)
+
+func (t tally) count(p part) tally { return t >> p.shift & p.most }
+
+// A termField is a bleve field whose terms are already counted.
+type termField struct {
+	*document.TextField
+	terms index.TokenFrequencies
+}
+
+func newTermField(name string) termField {
+	return termField{document.NewTextFieldWithIndexingOptions(name, nil, nil, index.IndexField), index.TokenFrequencies{}}
+}
+
+func (termField) Analyze()                                           {}
+func (termField) AnalyzedLength() int                                { return 1 }
+func (f termField) AnalyzedTokenFrequencies() index.TokenFrequencies { return f.terms }
+
+func (f termField) add(term string, p part) {
+	entry := f.terms[term]
+	if entry == nil {
+		entry = &index.TokenFreq{}
+		f.terms[term] = entry
+	}
+	if t := tally(entry.Frequency()); t.count(p) < p.most {
+		entry.SetFrequency(int(t + 1<<p.shift))
+	}
+}
+
+// analyze turns a skill into the document that bleve stores.
+func analyze(d Document, s stemmer) (*document.Document, error) {
+	namespace, name, _ := strings.Cut(d.Name, "/")
+	if namespace == "" || name == "" || clean(d.Name) != d.Name {
+		return nil, fault.Invalid.New("cannot index %q for search: the name is not namespace/name", d.Name)
+	}
+	stems, words := newTermField(stemsField), newTermField(wordsField)
+	add := func(text string, p part) (length int) {
+		for t := range tokens(clip(text, MaxBodyBytes)) {
+			if t.isStopWord() && p != inName {
+				continue
+			}
+			stems.add(s.stem(t), p)
+			if p != inBody && (t.kind == plainWord || t.kind == variant) {
+				words.add(t.text, p)
+			}
+			if t.kind == plainWord || t.kind == ideograph {
+				length++
+			}
+		}
+		return length
+	}
+	body := withoutDisclaimers(clip(d.Body, MaxBodyBytes))
+	add(namespace, inNamespace)
+	add(strings.Join(d.Keywords, " ")+" "+d.Category, inKeywords)
+	add(name, inName)
+	// A description is one paragraph, however its lines were wrapped.
+	descriptionLength := add(withoutDisclaimers(strings.Join(strings.Fields(d.Description), " ")), inDescription)
+	bodyLength := add(body, inBody)
+	stems.add(exactTerm(name), inName)
+	stems.add(exactTerm(d.Name), inNamespace)
+
+	doc := document.NewDocument(d.Name)
+	doc.AddField(stems).AddField(words)
+	doc.AddField(document.NewTextFieldCustom(rowField, nil, encodeRow(d, descriptionLength, bodyLength), index.IndexField|index.DocValues, nil))
+	store := func(field, text string) {
+		doc.AddField(document.NewTextFieldWithIndexingOptions(field, nil, []byte(text), index.StoreField))
+	}
+	store(versionField, d.Version)
+	store(descriptionField, d.Description)
+	store(excerptField, excerpt(body))
+	return doc, nil
+}
+
+// exactTerm is the term for a whole name, whatever stands between its words.
+// No token starts with its first byte.
+func exactTerm(name string) string {
+	return "=" + strings.Map(func(r rune) rune {
+		if isWordRune(r) || r == '+' || r == '#' {
+			return r
+		}
+		return -1
+	}, fold(name))
+}
