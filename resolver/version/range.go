@@ -1,7 +1,11 @@
 package version
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
+	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"unicode"
@@ -86,7 +90,7 @@ func (r Range) String() string {
 // IsZero reports whether r is "no range".
 func (r Range) IsZero() bool { return r.p == nil || len(r.p.intervals) == 0 }
 
-// Allows reports whether v is in the range. No range allows the zero Version.
+// Allows reports whether v is in the range. The zero Version never is.
 func (r Range) Allows(v Version) bool {
 	if v.IsZero() {
 		return false
@@ -103,51 +107,74 @@ func (r Range) Allows(v Version) bool {
 }
 
 func (in *interval) allows(v *Version) bool {
-	if !in.low.IsZero() {
-		if c := v.v.Compare(&in.low.v); c < 0 || c == 0 && in.lowOpen {
-			return false
-		}
+	if in.tooOld(v) || in.tooNew(v) {
+		return false
 	}
-	if !in.high.IsZero() {
-		if c := v.v.Compare(&in.high.v); c > 0 || c == 0 && in.highOpen {
-			return false
-		}
-	}
-	if !v.IsPrerelease() {
-		return true
-	}
-	for _, n := range in.named {
-		if n.Major() == v.Major() && n.Minor() == v.Minor() && n.Patch() == v.Patch() {
-			return true
-		}
-	}
-	return false
+	return !v.IsPrerelease() ||
+		slices.ContainsFunc(in.named, func(n Version) bool { return compareNumbers(v, &n) == 0 })
 }
 
-// Bounds returns two versions that everything allowed lies between or on, so
-// that a sorted list can be searched. A zero Version is no bound.
-func (r Range) Bounds() (low, high Version) {
-	if r.IsZero() {
-		return low, high
+func (in *interval) tooOld(v *Version) bool {
+	c := v.Compare(in.low)
+	return c < 0 || c == 0 && in.lowOpen
+}
+
+func (in *interval) tooNew(v *Version) bool {
+	c := v.Compare(in.high)
+	return !in.high.IsZero() && (c > 0 || c == 0 && in.highOpen)
+}
+
+func compareNumbers(a, b *Version) int {
+	return cmp.Or(cmp.Compare(a.Major(), b.Major()), cmp.Compare(a.Minor(), b.Minor()), cmp.Compare(a.Patch(), b.Patch()))
+}
+
+// Spans yields the runs ranked[from:to] that r allows, which may overlap, in
+// logarithmic time. The list must be sorted by Rank.
+func (r Range) Spans(ranked []Version) iter.Seq2[int, int] {
+	search := func(from, to int, found func(*Version) bool) int {
+		return from + sort.Search(to-from, func(i int) bool { return found(&ranked[from+i]) })
 	}
-	low, high = r.p.intervals[0].low, r.p.intervals[0].high
-	for _, in := range r.p.intervals[1:] {
-		if in.low.Compare(low) < 0 {
-			low = in.low
+	return func(yield func(from, to int) bool) {
+		if r.IsZero() {
+			yield(0, len(ranked))
+			return
 		}
-		if !high.IsZero() && (in.high.IsZero() || in.high.Compare(high) > 0) {
-			high = in.high
+		releases := search(0, len(ranked), func(v *Version) bool { return !v.IsPrerelease() })
+		for _, in := range r.p.intervals {
+			clip := func(from, to int) bool {
+				from = search(from, to, func(v *Version) bool { return !in.tooOld(v) })
+				to = search(from, to, in.tooNew)
+				return from == to || yield(from, to)
+			}
+			if !clip(releases, len(ranked)) {
+				return
+			}
+			for _, n := range in.named {
+				from := search(0, releases, func(v *Version) bool { return compareNumbers(v, &n) >= 0 })
+				to := search(from, releases, func(v *Version) bool { return compareNumbers(v, &n) > 0 })
+				if !clip(from, to) {
+					return
+				}
+			}
 		}
 	}
-	return low, high
 }
 
 // Exact returns the version, without build metadata, of a range that pins one.
 func (r Range) Exact() (Version, bool) {
-	if low, high := r.Bounds(); low == high && r.Allows(low) {
-		return low, true
+	if r.IsZero() {
+		return Version{}, false
 	}
-	return Version{}, false
+	v := r.p.intervals[0].low
+	for _, in := range r.p.intervals {
+		if in.low != v || in.high != v {
+			return Version{}, false
+		}
+	}
+	if !r.Allows(v) {
+		return Version{}, false
+	}
+	return v, true
 }
 
 // MarshalText writes String.

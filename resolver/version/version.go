@@ -4,6 +4,7 @@ package version
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -134,23 +135,25 @@ func Order(a, b Version) int {
 	return strings.Compare(a.String(), b.String())
 }
 
+// Rank orders versions from least to most wanted: prereleases and snapshots
+// by Order, then releases by Order.
+func Rank(a, b Version) int {
+	switch {
+	case a.IsPrerelease() == b.IsPrerelease() || a.IsZero() || b.IsZero():
+		return Order(a, b)
+	case a.IsPrerelease():
+		return -1
+	}
+	return 1
+}
+
 // Latest is the newest release, else the newest prerelease or snapshot, else
 // the zero Version.
 func Latest(versions []Version) Version {
-	var release, pre Version
-	for _, v := range versions {
-		best := &release
-		if v.IsPrerelease() {
-			best = &pre
-		}
-		if Order(v, *best) > 0 {
-			*best = v
-		}
+	if len(versions) == 0 {
+		return Version{}
 	}
-	if release.IsZero() {
-		return pre
-	}
-	return release
+	return slices.MaxFunc(versions, Rank)
 }
 
 // Caret is the range to record for someone who asked for no range and got v:
