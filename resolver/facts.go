@@ -121,13 +121,15 @@ func sortedDependencies(deps []Dependency) []Dependency {
 	return slices.SortedFunc(slices.Values(deps), compareDependencies)
 }
 
-// stateFacts tells the search about version i of p, and reports whether any
-// of it was new.
+// stateFacts tells the search about version i of p. It reports whether there
+// is something to propagate: a new fact, or an old one that rules i out and
+// whose effect a backjump undid.
 func (s *solver) stateFacts(p *pkg, i int) bool {
 	if p.facts == nil {
 		p.gatherFacts()
 	}
-	if !slices.ContainsFunc(p.facts[i], func(f *fact) bool { return !f.stated }) {
+	pending := func(f *fact) bool { return !f.stated || f.to == nil || !f.allowed.meets(f.to.possible()) }
+	if !slices.ContainsFunc(p.facts[i], pending) {
 		return false
 	}
 	slices.SortFunc(p.facts[i], func(a, b *fact) int { return compareDependencies(a.dep, b.dep) })

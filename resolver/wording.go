@@ -2,8 +2,11 @@ package resolver
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
 // maxListed is how many items of a list are spelled out.
@@ -75,23 +78,31 @@ func conclude(facts []*fact) string {
 	return "the project cannot have " + list(wanted) + " together"
 }
 
-// describe lists versions of p, with three or more neighbours as "A to B".
+// describe lists versions of p, oldest first, with three or more neighbours as
+// "A to B". Prereleases and releases never share a run.
 func (p *pkg) describe(versions set) string {
-	var items []string
+	var runs [][]version.Version
 	for i := 0; i < len(p.versions); i++ {
 		if !versions.has(i) {
 			continue
 		}
-		first, end := p.versions[i], i
-		for end+1 < len(p.versions) && versions.has(end+1) && p.versions[end+1].IsPrerelease() == first.IsPrerelease() {
+		end := i + 1
+		for end < len(p.versions) && versions.has(end) && p.versions[end].IsPrerelease() == p.versions[i].IsPrerelease() {
 			end++
 		}
-		if end-i < 2 {
-			items = append(items, first.String())
-			continue
+		if end-i < 3 {
+			end = i + 1
 		}
-		items = append(items, first.String()+" to "+p.versions[end].String())
-		i = end
+		runs = append(runs, p.versions[i:end])
+		i = end - 1
+	}
+	slices.SortFunc(runs, func(a, b []version.Version) int { return version.Order(a[0], b[0]) })
+	items := make([]string, len(runs))
+	for i, run := range runs {
+		items[i] = run[0].String()
+		if len(run) > 1 {
+			items[i] += " to " + run[len(run)-1].String()
+		}
 	}
 	return list(items)
 }

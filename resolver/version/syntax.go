@@ -35,7 +35,8 @@ func parseIntervals(s string) ([]interval, error) {
 }
 
 func parseInterval(words []string) (interval, error) {
-	if len(words) == 3 && words[1] == "-" {
+	hyphen := len(words) == 3 && words[1] == "-"
+	if hyphen {
 		words = []string{">=", words[0], "<=", words[2]}
 	}
 	var in interval
@@ -46,11 +47,12 @@ func parseInterval(words []string) (interval, error) {
 			i++
 			operand = words[i]
 		}
-		if op == "^" || op == "~" || op == "~>" {
+		shorthand := op == "^" || op == "~" || op == "~>"
+		if shorthand {
 			operand = strings.TrimPrefix(operand, "=")
 		}
 		p, ok := parsePartial(operand)
-		if !ok {
+		if !ok || p.gap && !shorthand && !hyphen {
 			return in, fmt.Errorf("cannot read %q; write a form such as ^1.2, 1.2.3 or >=1 <3", op+operand)
 		}
 		in.narrow(op, p)
@@ -71,6 +73,7 @@ func operator(word string) string {
 type partial struct {
 	numbers [3]uint64
 	given   int
+	gap     bool    // a number follows a wildcard, as in 1.x.3, and is ignored
 	first   Version // with zeros for the absent numbers
 }
 
@@ -85,8 +88,11 @@ func parsePartial(s string) (p partial, ok bool) {
 			continue
 		}
 		n, err := strconv.ParseUint(part, 10, 53) // npm's limit; adding one cannot overflow
-		if err != nil || p.given != i || len(part) > 1 && part[0] == '0' {
+		if err != nil || len(part) > 1 && part[0] == '0' {
 			return p, false
+		}
+		if p.gap = p.given != i; p.gap {
+			continue
 		}
 		p.numbers[i] = n
 		p.given++
