@@ -101,3 +101,22 @@ func Hints(err error) []string {
 		err = e.error
 	}
 }
+
+// Detail adds lines of evidence to err, such as the files concerned, to be
+// shown below its one line.
+func Detail(err error, lines ...string) error { return &detailed{err, lines} }
+
+type detailed struct {
+	error
+	lines []string
+}
+
+func (e *detailed) Unwrap() error { return e.error }
+
+// Details returns the outermost evidence in err's chain.
+func Details(err error) []string {
+	if e, ok := errors.AsType[*detailed](err); ok {
+		return e.lines
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package main
+
+import "github.com/spf13/cobra"
+
+type commandGroup struct {
+	title    string
+	commands []*cobra.Command
+}
+
+// commands lists every command, as help shows them.
+func (a *app) commands() []commandGroup {
+	return []commandGroup{
+		{"Projects", []*cobra.Command{
+			// The project commands go here.
+		}},
+		{"Finding", []*cobra.Command{
+			// search and info go here.
+		}},
+		{"Trust", []*cobra.Command{
+			// verify goes here.
+		}},
+		{"Operators", []*cobra.Command{
+			// repo goes here.
+		}},
+	}
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/client/remote"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+}
+
+func (a *app) registryFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.registry, "registry", "", "the registry's `URL` (default: $SKILLPKG_REGISTRY, else the project's)")
+}
+
+// connect returns the registry that --registry, the environment or the
+// project names. In a project, namespace (which may be empty) picks among several.
+func (a *app) connect(namespace string) (*remote.Client, error) {
+	// A URL that the user typed is theirs, unlike one in a cloned manifest.
+	a.settings.Registry = cmp.Or(a.settings.Registry, a.registry)
+	url := cmp.Or(a.registry, a.settings.Registry)
+	if url == "" {
+		return nil, fault.Hint(errors.New("no registry is named"), "give --registry URL, or set SKILLPKG_REGISTRY")
+	}
+	return a.settings.Connect(url)
+}
