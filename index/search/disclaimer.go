@@ -21,13 +21,17 @@ var disclaimers = [...]string{
 func withoutDisclaimers(text string) string {
 	var kept strings.Builder
 	kept.Grow(len(text))
-	var inSection, inList bool
+	var inCode, inSection, inList bool
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
 		switch {
-		case strings.HasPrefix(trimmed, "#"):
-			start, _ := findDisclaimer(lowerASCII(line))
-			inSection, inList = start >= 0, false
+		case isFence(line):
+			inCode, inList = !inCode, false
+		case !inCode && strings.HasPrefix(trimmed, "#"):
+			heading := lowerASCII(line)
+			start, _ := findDisclaimer(heading)
+			// "When to use, and when not to use" holds claims too.
+			inSection, inList = start >= 0 && !strings.Contains(heading[:start], "use"), false
 		case inList:
 			inList = trimmed == "" || isListItem(trimmed) || line[0] == ' '
 		}
@@ -92,6 +96,11 @@ func sentenceEnd(s string) int {
 		}
 	}
 	return len(s)
+}
+
+func isFence(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
 }
 
 func isListItem(line string) bool {

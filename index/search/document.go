@@ -13,6 +13,7 @@ import (
 const (
 	stemsField       = "stems"       // every part's stems
 	wordsField       = "words"       // words as written, outside the body: for prefixes and typos
+	phrasesField     = "phrases"     // whole names, and pairs of stems outside the body
 	rowField         = "row"         // an encoded row, as a doc value
 	versionField     = "version"     // stored
 	descriptionField = "description" // stored
@@ -31,7 +32,7 @@ var (
 	inDescription = part{6, 7}
 	inKeywords    = part{9, 1}
 	inName        = part{10, 1}
-	inNamespace   = part{11, 1}
+	inLabels      = part{11, 1} // namespace and category, which many skills share
 )
 
 func (t tally) count(p part) tally { return t >> p.shift & p.most }
@@ -67,13 +68,21 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 	if namespace == "" || name == "" || clean(d.Name) != d.Name {
 		return nil, fault.Invalid.New("cannot index %q for search: the name is not namespace/name", d.Name)
 	}
-	stems, words := newTermField(stemsField), newTermField(wordsField)
+	stems, words, phrases := newTermField(stemsField), newTermField(wordsField), newTermField(phrasesField)
 	add := func(text string, p part) (length int) {
+		previous := ""
 		for t := range tokens(clip(text, MaxBodyBytes)) {
 			if t.isStopWord() && p != inName {
 				continue
 			}
-			stems.add(s.stem(t), p)
+			stem := s.stem(t)
+			stems.add(stem, p)
+			if p != inBody && t.kind == plainWord && !t.isStopWord() {
+				if previous != "" {
+					phrases.add(phraseTerm(previous, stem), p)
+				}
+				previous = stem
+			}
 			if p != inBody && (t.kind == plainWord || t.kind == variant) {
 				words.add(t.text, p)
 			}
@@ -83,18 +92,19 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 		}
 		return length
 	}
-	body := withoutDisclaimers(clip(d.Body, MaxBodyBytes))
-	add(namespace, inNamespace)
-	add(strings.Join(d.Keywords, " ")+" "+d.Category, inKeywords)
+	body := clip(d.Body, MaxBodyBytes)
+	add(namespace, inLabels)
+	add(strings.Join(d.Keywords, " "), inKeywords)
+	add(d.Category, inLabels)
 	add(name, inName)
 	// A description is one paragraph, however its lines were wrapped.
 	descriptionLength := add(withoutDisclaimers(strings.Join(strings.Fields(d.Description), " ")), inDescription)
-	bodyLength := add(body, inBody)
-	stems.add(exactTerm(name), inName)
-	stems.add(exactTerm(d.Name), inNamespace)
+	bodyLength := add(withoutDisclaimers(body), inBody)
+	phrases.add(exactTerm(name), inName)
+	phrases.add(exactTerm(d.Name), inLabels)
 
 	doc := document.NewDocument(d.Name)
-	doc.AddField(stems).AddField(words)
+	doc.AddField(stems).AddField(words).AddField(phrases)
 	doc.AddField(document.NewTextFieldCustom(rowField, nil, encodeRow(d, descriptionLength, bodyLength), index.IndexField|index.DocValues, nil))
 	store := func(field, text string) {
 		doc.AddField(document.NewTextFieldWithIndexingOptions(field, nil, []byte(text), index.StoreField))
@@ -105,8 +115,9 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 	return doc, nil
 }
 
+func phraseTerm(first, second string) string { return first + " " + second }
+
 // exactTerm is the term for a whole name, whatever stands between its words.
-// No token starts with its first byte.
 func exactTerm(name string) string {
 	return "=" + strings.Map(func(r rune) rune {
 		if isWordRune(r) || r == '+' || r == '#' {

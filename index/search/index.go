@@ -1,14 +1,10 @@
 package search
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -20,13 +16,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
-// format changes whenever the same document would be indexed differently.
-const format = "1"
-
-const (
-	formatKey = "format"
-	cursorKey = "cursor"
-)
+const cursorKey = "cursor"
 
 var errClosed = errors.New("the index is closed")
 
@@ -46,13 +36,13 @@ type Index struct {
 	view    *view // of the snapshot that was last searched
 }
 
-// Open opens the index in dir. One that is missing, damaged or in another
-// format is replaced by an empty one, whose cursor is 0.
+// Open opens the index in dir. One that is missing, damaged, in another format
+// or was never closed is replaced by an empty one, whose cursor is 0.
 func Open(dir string) (*Index, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("open search index: %w", err)
 	}
-	// With the lock held, a failure to load cannot mean that the index is in use.
+	// An index that is in use has no seal, and must not be taken for damaged.
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if ok, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock search index %s: %w", dir, err)
@@ -60,33 +50,37 @@ func Open(dir string) (*Index, error) {
 		return nil, fault.Conflict.New("search index %s is in use by another process", dir)
 	}
 	x := &Index{dir: dir, lock: lock, queue: index.NewAnalysisQueue(1)}
-	store := filepath.Join(dir, "bleve")
-	err := x.load(store)
-	if err != nil {
-		if err = os.RemoveAll(store); err == nil {
-			err = x.load(store)
-		}
-	}
-	if err != nil {
+	if err := x.load(); err != nil {
 		x.queue.Close()
 		return nil, errors.Join(fmt.Errorf("open search index %s: %w", dir, err), lock.Unlock())
 	}
 	return x, nil
 }
 
-func (x *Index) load(store string) (err error) {
-	// bolt trusts the file that it maps, and panics or faults on a damaged one.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("damaged: %v", r)
-		}
-	}()
-	if err := removeDamagedSegments(store); err != nil {
+// store is the folder of bleve's files.
+func (x *Index) store() string { return filepath.Join(x.dir, "bleve") }
+
+func (x *Index) load() error {
+	if err := unseal(x.store()); err != nil {
 		return err
 	}
+	err := x.start()
+	if err != nil || x.Cursor() == 0 {
+		// bleve opens empty, without an error, when it can load no snapshot.
+		if err == nil {
+			err = x.engine.Close()
+		}
+		if removeErr := os.RemoveAll(x.store()); removeErr != nil {
+			return errors.Join(err, removeErr)
+		}
+		return x.start()
+	}
+	return nil
+}
+
+func (x *Index) start() error {
 	engine, err := scorch.NewScorch(scorch.Name, map[string]any{
-		"path": store,
+		"path": x.store(),
 		// A merge maps all that it reads, so a bound on segments bounds memory.
 		"scorchMergePlanOptions": map[string]any{"MaxSegmentSize": 20_000},
 	}, x.queue)
@@ -96,74 +90,24 @@ func (x *Index) load(store string) (err error) {
 	if err := engine.Open(); err != nil {
 		return err
 	}
-	cursor, err := storedCursor(engine)
+	r, err := engine.Reader()
 	if err != nil {
 		return errors.Join(err, engine.Close())
 	}
+	defer func() { _ = r.Close() }()
+	// Without a cursor it is 0.
+	cursor, _ := strconv.ParseInt(string(r.(*scorch.IndexSnapshot).Internal()[cursorKey]), 10, 64)
 	x.engine = engine
 	x.cursor.Store(cursor)
 	return nil
-}
-
-func storedCursor(engine index.Index) (int64, error) {
-	r, err := engine.Reader()
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = r.Close() }()
-	snapshot := r.(*scorch.IndexSnapshot)
-	stored := snapshot.Internal()
-	if len(snapshot.Segments()) == 0 && stored[cursorKey] == nil {
-		return 0, nil
-	}
-	if got := string(stored[formatKey]); got != format {
-		return 0, fmt.Errorf("format %q is not %q", got, format)
-	}
-	return strconv.ParseInt(string(stored[cursorKey]), 10, 64)
-}
-
-// removeDamagedSegments checks the checksum that ends each segment file, which
-// bleve writes but never reads. A file that a crash cut short is not missed;
-// without any other, the snapshot that names it fails to load.
-func removeDamagedSegments(store string) error {
-	entries, err := os.ReadDir(store)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	for _, entry := range entries {
-		if path := filepath.Join(store, entry.Name()); filepath.Ext(path) == ".zap" && !intact(path) {
-			if err := os.Remove(path); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func intact(path string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	if err != nil || info.Size() <= crc32.Size {
-		return false
-	}
-	sum := crc32.NewIEEE()
-	if _, err := io.CopyN(sum, f, info.Size()-crc32.Size); err != nil {
-		return false
-	}
-	var want uint32
-	return binary.Read(f, binary.BigEndian, &want) == nil && sum.Sum32() == want
 }
 
 // Cursor returns the cursor of the last Apply, or 0 for an empty index.
 func (x *Index) Cursor() int64 { return x.cursor.Load() }
 
 // Apply removes the named documents, adds or replaces those in put and records
-// cursor, all or nothing. When it returns, the change is on disk and
-// searchable. Memory grows with the batch; a few hundred documents suit.
+// cursor, all or nothing. When it returns, the change is searchable.
+// Memory grows with the batch; a few hundred documents suit.
 func (x *Index) Apply(put []Document, remove []string, cursor int64) error {
 	batch := index.NewBatch()
 	for _, name := range remove {
@@ -177,7 +121,6 @@ func (x *Index) Apply(put []Document, remove []string, cursor int64) error {
 		}
 		batch.Update(doc)
 	}
-	batch.SetInternal([]byte(formatKey), []byte(format))
 	batch.SetInternal([]byte(cursorKey), strconv.AppendInt(nil, cursor, 10))
 
 	x.writing.Lock()
@@ -227,7 +170,8 @@ func (x *Index) currentView() (*view, error) {
 	return x.view, nil
 }
 
-// Close waits for calls in progress and releases the folder.
+// Close waits for calls in progress and releases the folder. Without it, the
+// next Open starts empty.
 func (x *Index) Close() error {
 	x.open.Lock()
 	defer x.open.Unlock()
@@ -235,6 +179,9 @@ func (x *Index) Close() error {
 		return nil
 	}
 	err := x.engine.Close()
+	if err == nil {
+		err = seal(x.store())
+	}
 	x.engine, x.view = nil, nil
 	x.queue.Close()
 	return errors.Join(err, x.lock.Unlock())

@@ -1,8 +1,8 @@
 package search
 
 import (
+	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -11,29 +11,31 @@ const (
 )
 
 // How much a term counts beside a plain word.
-var (
-	variantWeight   float32 = 0.5
-	ideographWeight float32 = 0.3
-	repeatWeight float32 = 0
+const (
+	variantWeight   = 0.5
+	ideographWeight = 0.3
 )
 
 // A parsedQuery is a query's text as terms.
 type parsedQuery struct {
-	text  string
-	terms []*term
-	short bool
+	text       string
+	terms      []*term
+	short      bool
+	stems      stemmer
+	neighbours [][2]*term // words that stand side by side
 }
 
 type term struct {
 	token
-	stem       string
-	weight     float32
-	unfinished bool   // may be the start of a longer word
-	correction string // the word that it seems a typo of, once matched
+	stem        string
+	weight      float32
+	unfinished  bool   // may be the start of a longer word
+	correctStem string // stands in for stem, if the word seems a typo
+	correction  string // the word to suggest, if one is known
 }
 
 func parseQuery(text string) *parsedQuery {
-	p := &parsedQuery{text: strings.ToValidUTF8(clip(text, MaxQueryBytes), " ")}
+	p := &parsedQuery{text: strings.ToValidUTF8(clip(text, MaxQueryBytes), " "), stems: stemmer{}}
 	var all []token
 	words, onlyStopWords := 0, true
 	for t := range tokens(p.text) {
@@ -46,8 +48,8 @@ func parseQuery(text string) *parsedQuery {
 		}
 	}
 	p.short = words <= shortQueryWords
-	stems := stemmer{}
 	seen := map[string]*term{}
+	var previous *term
 	for _, t := range all {
 		unfinished := p.short && t.kind == plainWord && t.End == len(p.text)
 		if t.isStopWord() && !onlyStopWords && !unfinished {
@@ -60,15 +62,20 @@ func parseQuery(text string) *parsedQuery {
 		case ideograph:
 			weight = ideographWeight
 		}
-		stem := stems.stem(t)
+		stem := p.stems.stem(t)
 		if earlier := seen[stem]; earlier != nil {
 			earlier.weight = max(earlier.weight, weight)
-			if t.kind == plainWord && earlier.kind == plainWord {
-				earlier.weight = 1 + repeatWeight
-			}
+			earlier.unfinished = earlier.unfinished || unfinished && earlier.text == t.text
 		} else if len(p.terms) < maxTerms {
 			seen[stem] = &term{token: t, stem: stem, weight: weight, unfinished: unfinished}
 			p.terms = append(p.terms, seen[stem])
+		}
+		if t.kind == plainWord {
+			both := [2]*term{previous, seen[stem]}
+			if previous != nil && both[1] != nil && len(p.neighbours) < maxTerms && !slices.Contains(p.neighbours, both) {
+				p.neighbours = append(p.neighbours, both)
+			}
+			previous = seen[stem]
 		}
 	}
 	return p
@@ -88,15 +95,4 @@ func (p *parsedQuery) suggestion() string {
 		return ""
 	}
 	return strings.TrimSpace(mended.String() + p.text[at:])
-}
-
-// allowedEdits is how far from a word its correction may be.
-func (t *term) allowedEdits() int {
-	switch n := utf8.RuneCountInString(t.text); {
-	case t.kind != plainWord || n < 4 || t.isStopWord() || strings.Trim(t.text, "0123456789") == "":
-		return 0
-	case n < 8:
-		return 1
-	}
-	return 2
 }

@@ -1,31 +1,30 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 	"strings"
-
-	index "github.com/blevesearch/bleve_index_api"
 )
 
 // BM25F: a term's counts in the parts of a document are weighted, evened out
 // for the part's length, and summed before they saturate.
-var (
-	saturation        float32 = 3
-	nameWeight        float32 = 6
-	keywordsWeight    float32 = 5
-	descriptionWeight float32 = 4
-	namespaceWeight   float32 = 1
-	descriptionSlope  float32 = 0.5
-	bodySlope         float32 = 0.75
-	bodyWeight float32 = 1
-	headBonus float32 = 0
+const (
+	saturation        = 5
+	nameWeight        = 12
+	keywordsWeight    = 8
+	descriptionWeight = 6
+	labelsWeight      = 2
+	descriptionSlope  = 0.5 // how far length is evened out, from 0 to 1
+	bodySlope         = 0.65
 )
 
 const (
-	completionWeight = 0.4  // of a longer word, beside the word as typed
+	phraseWeight     = 0.2  // of two words side by side, on top of the words
+	headWeight       = 0.15 // of holding a word outside the body at all
+	rarityPower      = 0.7  // see settle
+	dwellingPower    = 0.75
+	completionWeight = 0.25 // of a longer word, beside the word as typed
 	leastCoverage    = 0.25 // of the query that a match holds, beside the match that holds most
 	exactNameScore   = 1e4  // above any sum of terms
 )
@@ -35,6 +34,7 @@ type cell struct {
 	score    float32 // above zero for a match
 	coverage float32 // the summed rarity of the terms that it holds
 	pending  float32 // its best weighted count for the term in hand
+	head     bool    // it holds the term in hand outside its body
 	scale    lengths // what one occurrence counts; zero if the caller may not read it
 }
 
@@ -76,7 +76,7 @@ func newScorer(v *view, q Query) *scorer {
 		if d := &v.docs[i]; d.row != nil && allowed[d.values[byNamespace]] {
 			s.cells[i].scale = lengths{
 				description: descriptionWeight / (1 - descriptionSlope + perDescription*d.lengths.description),
-				body:        bodyWeight / (1 - bodySlope + perBody*d.lengths.body),
+				body:        1 / (1 - bodySlope + perBody*d.lengths.body),
 			}
 		}
 	}
@@ -103,6 +103,18 @@ func (s *scorer) match(ctx context.Context, p *parsedQuery) error {
 			return err
 		}
 	}
+	for _, both := range p.neighbours {
+		if err := s.gather(phrasesField, phraseTerm(both[0].stem, both[1].stem), 1); err != nil {
+			return err
+		}
+		s.settle(phraseWeight, 0)
+	}
+	s.dropWeakMatches()
+	return s.raiseExactNames(p.text)
+}
+
+// dropWeakMatches keeps a sentence from matching all that shares a word with it.
+func (s *scorer) dropWeakMatches() {
 	var most float32
 	for i := range s.cells {
 		most = max(most, s.cells[i].coverage)
@@ -112,15 +124,19 @@ func (s *scorer) match(ctx context.Context, p *parsedQuery) error {
 			c.score = 0
 		}
 	}
-	exact := exactTerm(p.text)
+}
+
+func (s *scorer) raiseExactNames(text string) error {
+	exact := exactTerm(text)
 	if exact == exactTerm("") {
 		return nil
 	}
-	return s.postings(stemsField, exact, func(n int32, _ tally) {
+	typed := fold(strings.TrimSpace(text))
+	return s.postings(phrasesField, exact, func(n int32, _ tally) {
 		if c := &s.cells[n]; c.readable() {
 			c.score += exactNameScore
 			// "pdf-tools" is more exactly pdf-tools than it is pdftools or pdf/tools.
-			name, typed := s.docs[n].row.name, fold(strings.TrimSpace(p.text))
+			name := fold(s.docs[n].row.name)
 			if name == typed || strings.HasSuffix(name, "/"+typed) {
 				c.score += exactNameScore
 			}
@@ -132,7 +148,6 @@ func (s *scorer) matchTerm(t *term, short bool) error {
 	if err := s.gather(stemsField, t.stem, 1); err != nil {
 		return err
 	}
-	whole := len(s.holders)
 	if t.unfinished {
 		if err := s.complete(wordsField, t.text); err != nil {
 			return err
@@ -143,22 +158,49 @@ func (s *scorer) matchTerm(t *term, short bool) error {
 			}
 		}
 	}
-	if len(s.holders) == 0 && short && t.allowedEdits() > 0 {
-		if err := s.correct(t); err != nil {
-			return err
-		}
+	holders := len(s.holders)
+	coverage := t.weight * float32(s.rarity(holders))
+	s.settle(t.weight, coverage)
+	if short {
+		return s.matchCorrection(t, holders, coverage)
 	}
-	_ = whole
-	n := float64(len(s.holders))
-	rarity := t.weight * float32(math.Log(1+(float64(s.readable)-n+0.5)/(n+0.5)))
+	return nil
+}
+
+// rarity is BM25's inverse document frequency.
+func (s *scorer) rarity(holders int) float64 {
+	n := float64(holders)
+	return math.Log(1 + (float64(s.readable)-n+0.5)/(n+0.5))
+}
+
+// settle scores the documents that hold the term in hand, and puts it down.
+func (s *scorer) settle(weight, coverage float32) {
+	heads, strength := 0, 0
 	for _, n := range s.holders {
 		c := &s.cells[n]
-		c.score += rarity * c.pending / (saturation + c.pending)
-		c.coverage += rarity
-		c.pending = 0
+		c.pending /= saturation + c.pending
+		strength += int(c.pending * 1024) // whole numbers sum alike in any order
+		if c.head {
+			heads++
+		}
+	}
+	// The rarest word of a sentence is often a detail and not its subject. So
+	// rarity is damped, and a word counts for more if the documents that have
+	// it dwell on it. A word in few documents starts from the usual strength.
+	const usualStrength, usualRarity = 0.35, 3
+	dwelling := (float64(strength)/1024/usualStrength + 2) / float64(len(s.holders)+2)
+	worth := weight * float32(usualRarity*math.Pow(s.rarity(len(s.holders))/usualRarity, rarityPower)*math.Pow(dwelling, dwellingPower))
+	headWorth := weight * headWeight * float32(s.rarity(heads))
+	for _, n := range s.holders {
+		c := &s.cells[n]
+		c.score += worth * c.pending
+		if c.head {
+			c.score += headWorth
+		}
+		c.coverage += coverage
+		c.pending, c.head = 0, false
 	}
 	s.holders = s.holders[:0]
-	return nil
 }
 
 // gather adds the readable documents that hold text to the term in hand.
@@ -170,8 +212,9 @@ func (s *scorer) gather(field, text string, weight float32) error {
 		}
 		count := float32(t.count(inBody)) * c.scale.body
 		if t > inBody.most {
+			c.head = true
 			count += float32(t.count(inDescription))*c.scale.description + float32(t.count(inKeywords))*keywordsWeight +
-				float32(t.count(inName))*nameWeight + float32(t.count(inNamespace))*namespaceWeight
+				float32(t.count(inName))*nameWeight + float32(t.count(inLabels))*labelsWeight
 		}
 		if c.pending == 0 {
 			s.holders = append(s.holders, n)
@@ -190,32 +233,4 @@ func (s *scorer) complete(field, prefix string) error {
 		}
 	}
 	return err
-}
-
-// correct gathers the nearest readable word, and of several the most common.
-func (s *scorer) correct(t *term) error {
-	words, err := drain(s.snapshot.FieldDictFuzzy(wordsField, t.text, t.allowedEdits(), ""))
-	if err != nil {
-		return err
-	}
-	for i := range words {
-		word := &words[i]
-		word.Count = 0
-		if err := s.postings(wordsField, word.Term, func(n int32, _ tally) {
-			if s.cells[n].readable() {
-				word.Count++
-			}
-		}); err != nil {
-			return err
-		}
-	}
-	words = slices.DeleteFunc(words, func(word index.DictEntry) bool { return word.Count == 0 })
-	if len(words) == 0 {
-		return nil
-	}
-	t.correction = slices.MinFunc(words, func(a, b index.DictEntry) int {
-		return cmp.Or(cmp.Compare(a.EditDistance, b.EditDistance), cmp.Compare(b.Count, a.Count), cmp.Compare(a.Term, b.Term))
-	}).Term
-	t.stem = stemmer{}.stem(token{text: t.correction})
-	return s.gather(stemsField, t.stem, 1)
 }

@@ -79,6 +79,7 @@ func TestMatching(t *testing.T) {
 		{why: "finished word", text: "kuber "},
 		{why: "swapped letters", text: "ledegr", suggestion: "ledger", want: []string{"finance/summary"}},
 		{why: "two typos", text: "deploy kubrnetis", suggestion: "deploy kubernetes", want: []string{"ops/deploy"}},
+		{why: "typo of a word in the body", text: "curency", want: []string{"finance/billing"}},
 		{why: "sentence", text: "Could you please remind all of my customers about what they have left unpaid?", want: []string{"finance/billing"}},
 		{why: "Chinese", text: "会议纪要", want: []string{"office/minutes"}},
 		{why: "one character", text: "表", want: []string{"财务/数据汇总"}},

@@ -19,7 +19,7 @@ func excerpt(body string) string {
 	var prose strings.Builder
 	inCode := false
 	for line := range strings.Lines(body) {
-		if mark := strings.TrimSpace(line); strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~") {
+		if isFence(line) {
 			inCode = !inCode
 		} else if !inCode && prose.Len() < excerptBytes {
 			prose.WriteString(strings.TrimLeft(line, "#>-*+|: \t"))
@@ -81,15 +81,16 @@ func (p *parsedQuery) marks(text string) []mark {
 	// A lone character of a longer Chinese query is too weak a match to show.
 	hasPairs := slices.ContainsFunc(p.terms, func(t *term) bool { return t.kind == pair })
 	var marks []mark
-	stems := stemmer{}
+	hasStem := func(t token, stem string) bool {
+		// Stemming is slow, and changes little but a word's end.
+		return stem != "" && t.text[0] == stem[0] && strings.HasPrefix(t.text, stem[:max(len(stem)-2, 1)]) && p.stems.stem(t) == stem
+	}
 	for t := range tokens(text) {
 		if t.kind == ideograph && hasPairs {
 			continue
 		}
 		for i, want := range p.terms {
-			// Stemming is slow, and changes little but a word's end.
-			near := strings.HasPrefix(t.text, want.stem[:max(len(want.stem)-2, 1)])
-			if (near && stems.stem(t) == want.stem || want.unfinished && strings.HasPrefix(t.text, want.text)) && !t.isStopWord() {
+			if (hasStem(t, want.stem) || hasStem(t, want.correctStem) || want.unfinished && strings.HasPrefix(t.text, want.text)) && !t.isStopWord() {
 				marks = append(marks, mark{t.Range, i})
 				break
 			}

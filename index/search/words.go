@@ -38,7 +38,7 @@ func tokens(text string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		more := true
 		emit := func(word string, kind tokenKind, start, end int) {
-			more = more && (len(word) > maxWordBytes || yield(token{word, kind, Range{start, end}}))
+			more = more && (word == "" || len(word) > maxWordBytes || yield(token{word, kind, Range{start, end}}))
 		}
 		var last token
 		for i := 0; i < len(text) && more; {
@@ -57,7 +57,7 @@ func tokens(text string) iter.Seq[token] {
 			t.text = fold(text[i:t.End])
 			emit(t.text, t.kind, i, t.End)
 			switch {
-			case last.text == "" || last.kind != t.kind:
+			case last.text == "" || t.text == "" || last.kind != t.kind:
 			case t.kind == ideograph && last.End == i:
 				emit(last.text+t.text, pair, last.Start, t.End)
 			case t.kind == plainWord && last.End == i-1 && (text[i-1] == '-' || text[i-1] == '_'):

@@ -1,0 +1,135 @@
+package search
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestChangesLast(t *testing.T) {
+	dir := t.TempDir()
+	x := open(t, dir, samples...)
+	d := Document{Name: "docs/pdf", Version: "2.0.0", Description: "Stamp watermarks.", Category: "generation", License: "ISC", RunsCode: true}
+	must(t, x.Apply([]Document{d}, []string{"docs/pdf-tools", "never/there"}, 40))
+	must(t, x.Apply(nil, nil, 41))
+	want := []Hit{{
+		Name: d.Name, Version: d.Version, Description: d.Description, Category: d.Category, License: d.License, RunsCode: true,
+		Snippet: Snippet{Text: d.Description},
+	}}
+	for range 3 {
+		if got := find(t, x, Query{Text: "pdf"}).Hits; !reflect.DeepEqual(got, want) || x.Cursor() != 41 {
+			t.Fatalf("cursor %d, hits %+v", x.Cursor(), got)
+		}
+		must(t, x.Close())
+		x = open(t, dir)
+	}
+}
+
+func TestDamagedIndexOpensEmpty(t *testing.T) {
+	edit := func(change func([]byte) []byte) func(string) error {
+		return func(path string) error {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			return os.WriteFile(path, change(data), 0o600)
+		}
+	}
+	flip := edit(func(b []byte) []byte { b[len(b)/2] ^= 1; return b })
+	cut := edit(func(b []byte) []byte { return b[:len(b)/2] })
+	older := edit(func(b []byte) []byte {
+		return []byte(strings.Replace(string(b), fmt.Sprint("format ", format), "format 0", 1))
+	})
+	for name, c := range map[string]struct {
+		files  string
+		damage func(path string) error
+	}{
+		"flipped segment": {"bleve/*.zap", flip},
+		"cut segment":     {"bleve/*.zap", cut},
+		"lost segment":    {"bleve/*.zap", os.Remove},
+		"flipped root":    {"bleve/root.bolt", flip},
+		"cut root":        {"bleve/root.bolt", cut},
+		"lost folder":     {"bleve", os.RemoveAll},
+		"never closed":    {"bleve.seal", os.Remove},
+		"older format":    {"bleve.seal", older},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			must(t, open(t, dir, samples...).Close())
+			paths, err := filepath.Glob(filepath.Join(dir, c.files))
+			must(t, err)
+			must(t, c.damage(paths[0]))
+			x := open(t, dir)
+			if r := find(t, x, Query{}); x.Cursor() != 0 || r.Total != 0 {
+				t.Fatalf("cursor %d, %d skills", x.Cursor(), r.Total)
+			}
+			must(t, x.Apply(samples, nil, 1))
+			if r := find(t, x, Query{}); r.Total != len(samples) {
+				t.Errorf("%d skills after rebuilding", r.Total)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	dir := t.TempDir()
+	x := open(t, dir, samples...)
+	if _, err := Open(dir); fault.KindOf(err) != fault.Conflict {
+		t.Errorf("second Open: %v", err)
+	}
+	if err := x.Apply([]Document{{Name: "bare"}}, []string{"docs/pdf"}, 99); fault.KindOf(err) != fault.Invalid {
+		t.Errorf("bare name: %v", err)
+	}
+	if r := find(t, x, Query{}); r.Total != len(samples) || x.Cursor() == 99 {
+		t.Errorf("a refusal changed the index: %d skills, cursor %d", r.Total, x.Cursor())
+	}
+	must(t, x.Close())
+	if _, err := x.Search(t.Context(), Query{}); err == nil || x.Apply(nil, nil, 1) == nil {
+		t.Error("a closed index is usable")
+	}
+}
+
+func TestSearchWhileApplying(t *testing.T) {
+	x := open(t, t.TempDir(), Document{Name: "a/s0", Description: "ledger"})
+	done := make(chan struct{})
+	var searchers sync.WaitGroup
+	defer searchers.Wait()
+	defer close(done)
+	for range 2 {
+		searchers.Go(func() {
+			for {
+				// Each batch swaps one skill for another.
+				if r, err := x.Search(t.Context(), Query{Text: "ledg", AllNamespaces: true}); err != nil || r.Total != 1 {
+					t.Errorf("found %d, error %v", r.Total, err)
+					return
+				}
+				select {
+				case <-done:
+					return
+				default:
+				}
+			}
+		})
+	}
+	for i := range 12 {
+		name := fmt.Sprint("a/s", i+1)
+		must(t, x.Apply([]Document{{Name: name, Description: "ledger"}}, []string{fmt.Sprint("a/s", i)}, int64(i+2)))
+		if got := names(find(t, x, Query{Text: "ledger"})); !slices.Equal(got, []string{name}) {
+			t.Fatalf("found %q, want %q", got, name)
+		}
+	}
+}
