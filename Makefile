@@ -1,0 +1,39 @@
+# Everything but lint needs only Go, git and make.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LISTEN  ?= 127.0.0.1:8080
+
+export CGO_ENABLED = 0
+BUILD = -trimpath -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
+
+.PHONY: build install test lint demo serve bench clean
+
+# Both binaries, into bin/.
+build:
+	go build $(BUILD) -o bin/ ./cmd/...
+
+# Both binaries, into GOBIN.
+install:
+	go install $(BUILD) ./cmd/...
+
+# RACE=1 adds the race detector, which needs a C compiler.
+test:
+	$(if $(RACE),CGO_ENABLED=1 )go test -trimpath $(if $(RACE),-race -timeout 30m )./...
+
+lint:
+	golangci-lint run ./...
+
+# The main job from git tag to vendor folder, in a temporary folder.
+demo: build
+	@go run -trimpath ./internal/demo
+
+# A registry with the sample skills, on LISTEN, until Ctrl-C.
+serve: build
+	@go run -trimpath ./internal/demo -serve $(LISTEN)
+
+# For options: make bench BENCH=-help
+bench: build
+	@go run -trimpath ./internal/bench $(BENCH)
+
+clean:
+	rm -rf bin dist
