@@ -141,6 +141,10 @@ func (s *scorer) hit(r result, p *parsedQuery) (Hit, error) {
 	if err != nil {
 		return Hit{}, err
 	}
+	body, err := unpack(stored[excerptField])
+	if err != nil {
+		return Hit{}, err
+	}
 	var copies []string
 	for n := r.first; n != none; n = s.docs[n].nextCopy {
 		if failures, _ := s.failures(&s.docs[n]); n != r.doc && failures == 0 && s.cells[n].readable() {
@@ -156,7 +160,7 @@ func (s *scorer) hit(r result, p *parsedQuery) (Hit, error) {
 		License:     r.row.facets[byLicense],
 		Signed:      r.row.facets[bySigned] == "true",
 		RunsCode:    r.row.facets[byRunsCode] == "true",
-		Snippet:     p.snippet(stored[descriptionField], stored[excerptField]),
+		Snippet:     p.snippet(stored[descriptionField], body),
 		Copies:      copies[:min(len(copies), MaxCopies)],
 		CopyCount:   len(copies),
 	}, nil

@@ -13,7 +13,7 @@ import (
 const (
 	stemsField       = "stems"       // every part's stems
 	wordsField       = "words"       // words as written, outside the body: for prefixes and typos
-	phrasesField     = "phrases"     // whole names, and pairs of stems outside the body
+	phrasesField     = "phrases"     // whole names; pairs of stems and short prefixes outside the body
 	rowField         = "row"         // an encoded row, as a doc value
 	versionField     = "version"     // stored
 	descriptionField = "description" // stored
@@ -85,6 +85,9 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 			}
 			if p != inBody && (t.kind == plainWord || t.kind == variant) {
 				words.add(t.text, p)
+				for n := 1; n <= min(len(t.text), indexedPrefix); n++ {
+					phrases.add(prefixTerm(t.text[:n]), p)
+				}
 			}
 			if t.kind == plainWord || t.kind == ideograph {
 				length++
@@ -101,7 +104,7 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 	descriptionLength := add(withoutDisclaimers(strings.Join(strings.Fields(d.Description), " ")), inDescription)
 	bodyLength := add(withoutDisclaimers(body), inBody)
 	phrases.add(exactTerm(name), inName)
-	phrases.add(exactTerm(d.Name), inLabels)
+	phrases.add(exactTerm(d.Name), inName)
 
 	doc := document.NewDocument(d.Name)
 	doc.AddField(stems).AddField(words).AddField(phrases)
@@ -111,9 +114,14 @@ func analyze(d Document, s stemmer) (*document.Document, error) {
 	}
 	store(versionField, d.Version)
 	store(descriptionField, d.Description)
-	store(excerptField, excerpt(body))
+	store(excerptField, pack(excerpt(body)))
 	return doc, nil
 }
+
+// Prefixes of up to this many bytes start too many words to look up one by one.
+const indexedPrefix = 2
+
+func prefixTerm(prefix string) string { return prefix + "*" }
 
 func phraseTerm(first, second string) string { return first + " " + second }
 

@@ -22,9 +22,12 @@ func TestPartsRankInOrder(t *testing.T) {
 		Document{Name: "a/ledger-four", Description: "Keep books.", Body: "Open the book."},
 		Document{Name: "b/apart", Description: "Review contracts and format code."},
 		Document{Name: "b/together", Description: "Format contracts and code review."},
+		Document{Name: "c/test-driven-work", Description: "Start from failures."},
+		Document{Name: "c/driven-test", Description: "Test driven tests."},
 	)
 	for text, want := range map[string][]string{
 		"ledger":      {"a/ledger-four", "a/three", "a/two", "a/one"},
+		"test-dr":     {"c/test-driven-work", "c/driven-test"},
 		"code review": {"b/together", "b/apart"},
 	} {
 		if got := names(find(t, x, Query{Text: text})); !slices.Equal(got, want) {

@@ -24,6 +24,7 @@ const (
 	headWeight       = 0.15 // of holding a word outside the body at all
 	rarityPower      = 0.7  // see settle
 	dwellingPower    = 0.75
+	nameStartWeight  = 0.5  // of a name that starts with the query
 	completionWeight = 0.25 // of a longer word, beside the word as typed
 	leastCoverage    = 0.25 // of the query that a match holds, beside the match that holds most
 	exactNameScore   = 1e4  // above any sum of terms
@@ -109,6 +110,13 @@ func (s *scorer) match(ctx context.Context, p *parsedQuery) error {
 		}
 		s.settle(phraseWeight, 0)
 	}
+	// Several words, the last unfinished, may be the start of a name.
+	if len(p.neighbours) > 0 && p.neighbours[len(p.neighbours)-1][1].unfinished {
+		if err := s.expand(phrasesField, exactTerm(p.text), 1); err != nil {
+			return err
+		}
+		s.settle(nameStartWeight, 0)
+	}
 	s.dropWeakMatches()
 	return s.raiseExactNames(p.text)
 }
@@ -149,13 +157,8 @@ func (s *scorer) matchTerm(t *term, short bool) error {
 		return err
 	}
 	if t.unfinished {
-		if err := s.complete(wordsField, t.text); err != nil {
+		if err := s.complete(t.text); err != nil {
 			return err
-		}
-		if len(s.holders) == 0 && len(t.text) >= 3 {
-			if err := s.complete(stemsField, t.text); err != nil {
-				return err
-			}
 		}
 	}
 	holders := len(s.holders)
@@ -223,12 +226,24 @@ func (s *scorer) gather(field, text string, weight float32) error {
 	})
 }
 
-// complete gathers every word that starts with prefix. A cap on their number
+// complete gathers the words that start with prefix: those of bodies only if
+// nothing else matches.
+func (s *scorer) complete(prefix string) error {
+	if len(prefix) <= indexedPrefix {
+		return s.gather(phrasesField, prefixTerm(prefix), completionWeight)
+	}
+	if err := s.expand(wordsField, prefix, completionWeight); err != nil || len(s.holders) > 0 {
+		return err
+	}
+	return s.expand(stemsField, prefix, completionWeight)
+}
+
+// expand gathers every term that starts with prefix. A cap on their number
 // would let unreadable words crowd out readable ones.
-func (s *scorer) complete(field, prefix string) error {
+func (s *scorer) expand(field, prefix string, weight float32) error {
 	words, err := drain(s.snapshot.FieldDictPrefix(field, []byte(prefix)))
 	for _, word := range words {
-		if err := s.gather(field, word.Term, completionWeight); err != nil {
+		if err := s.gather(field, word.Term, weight); err != nil {
 			return err
 		}
 	}

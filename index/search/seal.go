@@ -14,7 +14,7 @@ import (
 // takes only an index that matches its seal. One that a crash left has none.
 
 // format changes whenever the same document would be indexed differently.
-const format = 2
+const format = 3
 
 func sealPath(store string) string { return store + ".seal" }
 

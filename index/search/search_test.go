@@ -74,6 +74,7 @@ func TestMatching(t *testing.T) {
 		{why: "accent and width", text: "ＣＡＦＥ", want: []string{"web/style"}},
 		{why: "signs", text: "c++", want: []string{"web/style"}},
 		{why: "prefix", text: "kuber", want: []string{"ops/deploy"}},
+		{why: "two letters", text: "ku", want: []string{"ops/deploy"}},
 		{why: "prefix past the stem", text: "deployi", want: []string{"ops/deploy"}},
 		{why: "prefix in the body", text: "recon", want: []string{"finance/billing"}},
 		{why: "finished word", text: "kuber "},

@@ -9,24 +9,9 @@ import (
 )
 
 const (
-	excerptBytes = 8 << 10 // of a body's text that is kept for snippets
 	snippetBytes = 240
 	leadBytes    = 60 // before the first highlight, in a snippet from mid-text
 )
-
-// excerpt is the start of a body, without code blocks and Markdown's marks.
-func excerpt(body string) string {
-	var prose strings.Builder
-	inCode := false
-	for line := range strings.Lines(body) {
-		if isFence(line) {
-			inCode = !inCode
-		} else if !inCode && prose.Len() < excerptBytes {
-			prose.WriteString(strings.TrimLeft(line, "#>-*+|: \t"))
-		}
-	}
-	return clip(oneLine(strings.NewReplacer("**", "", "`", "", "|", " ").Replace(prose.String())), excerptBytes)
-}
 
 // oneLine makes each run of spaces and control characters one space.
 func oneLine(s string) string {

@@ -38,21 +38,26 @@ func (s *scorer) matchCorrection(t *term, holders int, coverage float32) error {
 	if edits == 0 {
 		return nil
 	}
-	word, err := s.nearest(wordsField, t.text, edits, max(holders*doubtedRatio, 1))
+	word, err := s.nearest(wordsField, t.text, edits)
 	if err != nil {
 		return err
 	}
-	if word != "" {
-		t.correction, t.correctStem = word, stemmer{}.stem(token{text: word})
-	} else if holders == 0 {
+	stem := stemmer{}.stem(token{text: word})
+	if word == "" && holders == 0 {
 		// Of a body only stems are kept, which can match but not be suggested.
-		if t.correctStem, err = s.nearest(stemsField, t.stem, 1, 1); err != nil {
+		if stem, err = s.nearest(stemsField, t.stem, 1); err != nil {
 			return err
 		}
 	}
-	if t.correctStem == "" {
+	if stem == "" {
 		return nil
 	}
+	if holders > 0 {
+		if n, err := s.count(stemsField, stem); err != nil || n < uint64(holders*doubtedRatio) {
+			return err
+		}
+	}
+	t.correction, t.correctStem = word, stem
 	if err := s.gather(stemsField, t.correctStem, 1); err != nil {
 		return err
 	}
@@ -64,24 +69,29 @@ func (s *scorer) matchCorrection(t *term, holders int, coverage float32) error {
 	return nil
 }
 
-// nearest finds the closest term that at least least readable documents have,
-// and of several the most common. It is empty if there is none.
-func (s *scorer) nearest(field, text string, edits, least int) (string, error) {
+// count is the number of readable documents that have term.
+func (s *scorer) count(field, term string) (count uint64, err error) {
+	err = s.postings(field, term, func(n int32, _ tally) {
+		if s.cells[n].readable() {
+			count++
+		}
+	})
+	return count, err
+}
+
+// nearest finds the closest other term of a readable document, and of several
+// the most common. It is empty if there is none.
+func (s *scorer) nearest(field, text string, edits int) (string, error) {
 	near, err := drain(s.snapshot.FieldDictFuzzy(field, text, edits, ""))
 	if err != nil {
 		return "", err
 	}
 	var found []index.DictEntry
 	for _, entry := range near {
-		entry.Count = 0
-		if err := s.postings(field, entry.Term, func(n int32, _ tally) {
-			if s.cells[n].readable() {
-				entry.Count++
-			}
-		}); err != nil {
+		if entry.Count, err = s.count(field, entry.Term); err != nil {
 			return "", err
 		}
-		if int(entry.Count) >= least {
+		if entry.Count > 0 && entry.Term != text {
 			found = append(found, entry)
 		}
 	}

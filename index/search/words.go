@@ -60,7 +60,7 @@ func tokens(text string) iter.Seq[token] {
 			case last.text == "" || t.text == "" || last.kind != t.kind:
 			case t.kind == ideograph && last.End == i:
 				emit(last.text+t.text, pair, last.Start, t.End)
-			case t.kind == plainWord && last.End == i-1 && (text[i-1] == '-' || text[i-1] == '_'):
+			case t.kind == plainWord && last.End == i-1 && joins(text[i-1], t.text):
 				emit(last.text+t.text, variant, last.Start, t.End)
 			}
 			if t.kind == plainWord {
@@ -78,6 +78,12 @@ func tokens(text string) iter.Seq[token] {
 			last, i = t, t.End
 		}
 	}
+}
+
+// joins reports whether sign makes one word of next and what stands before it,
+// as in front-end, max_retries and next.js.
+func joins(sign byte, next string) bool {
+	return sign == '-' || sign == '_' || sign == '.' && next == "js"
 }
 
 // wordEnd finds the end of the word at start. An apostrophe inside it, and the
