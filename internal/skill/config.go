@@ -17,6 +17,7 @@ import (
 // Limits on skill.toml.
 const (
 	MaxConfigBytes = 64 << 10
+	MaxExcludes    = 200
 	MaxRetries     = 10
 )
 
@@ -63,7 +64,7 @@ func ParseConfig(data []byte) (*Config, error) {
 	if err := tomlfile.Decode(ConfigFile, data, c); err != nil {
 		return nil, err
 	}
-	for _, check := range []func() error{c.checkCategory, c.checkDependencies, c.Run.check, c.Permissions.check} {
+	for _, check := range []func() error{c.checkCategory, c.checkExclude, c.checkDependencies, c.Run.check, c.Permissions.check} {
 		if err := check(); err != nil {
 			return nil, fault.Invalid.New("%s: %w", ConfigFile, err)
 		}
@@ -81,6 +82,30 @@ func (c *Config) checkCategory() error {
 		return fault.Hint(err, "did you mean %q?", near)
 	}
 	return err
+}
+
+func (c *Config) checkExclude() error {
+	if len(c.Exclude) > MaxExcludes {
+		return fmt.Errorf("exclude has more than %d patterns", MaxExcludes)
+	}
+	for _, pattern := range c.Exclude {
+		// Skipping a pattern would publish what its author meant to keep back.
+		if _, err := path.Match(pattern, ""); err != nil || strings.Contains(pattern, "[:") || strayBackslash(pattern) {
+			return fault.Hint(fmt.Errorf("exclude: %q is not a valid pattern", pattern), `patterns are as in .gitignore, with / between folders: "drafts/", "*.psd"`)
+		}
+	}
+	return nil
+}
+
+// strayBackslash reports a backslash that escapes a plain character, and so is
+// most likely a Windows path separator.
+func strayBackslash(pattern string) bool {
+	for _, after := range strings.Split(pattern, `\`)[1:] {
+		if after != "" && !strings.ContainsAny(after[:1], "*?[]!# -^") {
+			return true
+		}
+	}
+	return false
 }
 
 // checkDependencies also brings the names into normal form.

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +17,12 @@ import (
 const (
 	DocFile    = "SKILL.md"
 	ConfigFile = "skill.toml"
+)
+
+// The errors for a file that is no skill at all, rather than a faulty one.
+var (
+	ErrNoFrontmatter = errors.New("no frontmatter")
+	ErrNoDescription = errors.New("no description in the frontmatter")
 )
 
 // A Doc is a SKILL.md, read as leniently as agents read it.
@@ -83,8 +90,12 @@ func Parse(data []byte, folder string) (*Doc, error) {
 	if d.Name, err = NormalizeName(folder); err != nil {
 		return nil, err
 	}
+	size := 0
 	for _, f := range fieldsOf(d.Field("metadata")) {
 		if f.Value.Kind == yaml.ScalarNode {
+			if size += len(f.Value.Value); size > 2*MaxFrontmatterBytes {
+				return nil, fault.TooLarge.New("aliases take the frontmatter over its limit of %d KiB", MaxFrontmatterBytes>>10)
+			}
 			if d.Metadata == nil {
 				d.Metadata = map[string]string{}
 			}
@@ -102,9 +113,9 @@ func (d *Doc) noDescription() error {
 		keys = append(keys, f.Key)
 	}
 	if near, ok := text.Nearest("description", keys); ok && near != "description" {
-		return fault.Invalid.New("no description in the frontmatter (is %q misspelt?)", near)
+		return fault.Invalid.New("%w (is %q misspelt?)", ErrNoDescription, near)
 	}
-	return fault.Invalid.New("no description in the frontmatter")
+	return fault.Invalid.New("%w", ErrNoDescription)
 }
 
 func (d *Doc) findSiblings() []Sibling {

@@ -36,7 +36,7 @@ func findFrontmatter(data []byte) (frontmatter, error) {
 	front := frontmatter{block: block{line: strings.Count(source[:len(source)-len(rest)], "\n") + 2}}
 	line, rest, _ := strings.Cut(rest, "\n")
 	if !isFence(line) {
-		return front, fault.Invalid.New("no frontmatter: the file must start with a line of ---")
+		return front, fault.Invalid.New("%w: the file must start with a line of ---", ErrNoFrontmatter)
 	}
 	for size := 0; rest != ""; {
 		line, rest, _ = strings.Cut(rest, "\n")

@@ -1,0 +1,144 @@
+package index
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+const (
+	maxTagNesting  = 16
+	maxCommitBytes = 4 << 20
+)
+
+// Git is a Repo over go-git's objects.
+type Git struct {
+	*Repo
+	store *gitObjects
+}
+
+// OpenGit reads a repository from a go-git storer, which nothing else may use
+// meanwhile. For one on disk, set KeepDescriptors, or every read opens a pack.
+func OpenGit(s storer.EncodedObjectStorer, name string) *Git {
+	store := &gitObjects{storer: s}
+	return &Git{NewRepo(store, name), store}
+}
+
+// GitObjects returns the objects of a go-git storer, for wrapping.
+func GitObjects(s storer.EncodedObjectStorer) Objects { return &gitObjects{storer: s} }
+
+// A Commit is a git commit.
+type Commit struct {
+	ID   string    // in hex
+	Time time.Time // the committer's, in UTC
+	Root ID        // its tree, for Repo.Tree
+}
+
+// Commit returns the commit that id names, directly or through annotated tags.
+// The error is fault.Invalid if it names something else.
+func (g *Git) Commit(id plumbing.Hash) (Commit, error) {
+	g.store.mu.Lock()
+	defer g.store.mu.Unlock()
+	for range maxTagNesting {
+		o, err := g.store.object(id, maxCommitBytes)
+		if err != nil {
+			return Commit{}, err
+		}
+		switch o.Type() {
+		case plumbing.TagObject:
+			var tag object.Tag
+			if err := tag.Decode(o); err != nil {
+				return Commit{}, fault.Invalid.New("git tag %s: %w", id, err)
+			}
+			id = tag.Target
+		case plumbing.CommitObject:
+			var c object.Commit
+			if err := c.Decode(o); err != nil {
+				return Commit{}, fault.Invalid.New("git commit %s: %w", id, err)
+			}
+			return Commit{id.String(), c.Committer.When.UTC(), ID(c.TreeHash.String())}, nil
+		default:
+			return Commit{}, fault.Invalid.New("%s is a %s, not a commit", id, o.Type())
+		}
+	}
+	return Commit{}, fault.Invalid.New("tags are nested more than %d deep", maxTagNesting)
+}
+
+// gitObjects has a lock because go-git is not safe even for concurrent reads.
+type gitObjects struct {
+	mu     sync.Mutex
+	storer storer.EncodedObjectStorer
+}
+
+func (g *gitObjects) Tree(id ID) ([]Entry, error) {
+	data, err := g.read(id, plumbing.TreeObject, maxTreeBytes)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTree(data)
+}
+
+func (g *gitObjects) Size(id ID) (int64, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	size, err := g.storer.EncodedObjectSize(plumbing.NewHash(string(id)))
+	if err != nil {
+		return 0, fmt.Errorf("git object %s: %w", id, err)
+	}
+	return size, nil
+}
+
+func (g *gitObjects) Open(id ID) (io.ReadCloser, error) {
+	data, err := g.read(id, plumbing.BlobObject, artifact.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(data)), nil
+}
+
+func (g *gitObjects) read(id ID, want plumbing.ObjectType, limit int64) ([]byte, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	o, err := g.object(plumbing.NewHash(string(id)), limit)
+	if err != nil {
+		return nil, err
+	}
+	if o.Type() != want {
+		return nil, fault.Invalid.New("git object %s is a %s, not a %s", id, o.Type(), want)
+	}
+	r, err := o.Reader()
+	if err != nil {
+		return nil, fmt.Errorf("git object %s: %w", id, err)
+	}
+	defer func() { _ = r.Close() }()
+	data := make([]byte, o.Size())
+	if _, err := io.ReadFull(r, data); err != nil {
+		return nil, fmt.Errorf("git object %s: %w", id, err)
+	}
+	return data, nil
+}
+
+// object asks for the size first, as go-git would load an object of any size.
+func (g *gitObjects) object(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
+	size, err := g.storer.EncodedObjectSize(id)
+	if err != nil {
+		return nil, fmt.Errorf("git object %s: %w", id, err)
+	}
+	if size > limit {
+		return nil, fault.TooLarge.New("git object %s is larger than the limit of %d MiB", id, limit>>20)
+	}
+	o, err := g.storer.EncodedObject(plumbing.AnyObject, id)
+	if err != nil {
+		return nil, fmt.Errorf("git object %s: %w", id, err)
+	}
+	return o, nil
+}
