@@ -11,13 +11,17 @@ type commandGroup struct {
 func (a *app) commands() []commandGroup {
 	return []commandGroup{
 		{"Projects", []*cobra.Command{
-			// The project commands go here.
+			a.initCommand(),
+			a.installCommand(),
+			a.listCommand(),
+			a.vendorCommand(),
+			a.agentsCommand(),
 		}},
 		{"Finding", []*cobra.Command{
 			// search and info go here.
 		}},
 		{"Trust", []*cobra.Command{
-			// verify goes here.
+			a.verifyCommand(),
 		}},
 		{"Operators", []*cobra.Command{
 			// repo goes here.

@@ -24,6 +24,13 @@ func (a *app) connect(namespace string) (*remote.Client, error) {
 	// A URL that the user typed is theirs, unlike one in a cloned manifest.
 	a.settings.Registry = cmp.Or(a.settings.Registry, a.registry)
 	url := cmp.Or(a.registry, a.settings.Registry)
+	if p, err := a.project(); url == "" && err == nil {
+		m, err := p.Manifest()
+		if err != nil {
+			return nil, err
+		}
+		url = m.Registries[m.RegistryFor(namespace)].URL
+	}
 	if url == "" {
 		return nil, fault.Hint(errors.New("no registry is named"), "give --registry URL, or set SKILLPKG_REGISTRY")
 	}

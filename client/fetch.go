@@ -1,0 +1,205 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpkg/skillpkg/client/gate"
+	"github.com/skillpkg/skillpkg/client/layout"
+	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// An admitted artifact has passed the gate. Its files are checked as they are read.
+type admitted struct {
+	*gate.Pass
+	entry *lockfile.Entry
+	copy  *artifact.Copy
+}
+
+// A fetcher gets artifacts from wherever they are nearest, and hands each to
+// use once it has passed the gate. Nothing else reads an artifact.
+type fetcher struct {
+	*job
+	// use runs in parallel. If it finds a cached artifact damaged, it is called again with a fresh one.
+	use func(*admitted) error
+	// refused, if set, is told of artifacts that fail a check, and the rest go on.
+	refused func(*lockfile.Entry, error)
+
+	total int
+	done  atomic.Int64
+}
+
+// A receiver takes one download.
+type receiver func(e *lockfile.Entry, head artifact.Head, writeLayer func(io.Writer) error) error
+
+func (f *fetcher) fetch(ctx context.Context, entries []*lockfile.Entry) error {
+	f.total = len(entries)
+	lacking := make([]*lockfile.Entry, len(entries))
+	err := each(ctx, len(entries), func(i int) error {
+		found, err := f.useStored(entries[i])
+		if !found {
+			lacking[i] = entries[i]
+		}
+		return f.settle(entries[i], err)
+	})
+	if lacking = slices.DeleteFunc(lacking, func(e *lockfile.Entry) bool { return e == nil }); err != nil || len(lacking) == 0 {
+		return err
+	}
+	return f.download(ctx, lacking)
+}
+
+func (f *fetcher) settle(e *lockfile.Entry, err error) error {
+	if f.refused != nil && fault.KindOf(err) == fault.Refused {
+		f.refused(e, err)
+		return nil
+	}
+	return err
+}
+
+// useStored tries the vendor folder or the cache. It reports false if a download is called for.
+func (f *fetcher) useStored(e *lockfile.Entry) (found bool, err error) {
+	stored, fromVendor, err := f.openStored(e)
+	if err == nil {
+		err = f.admit(e, stored)
+		stored.Close()
+	}
+	switch {
+	case err == nil:
+		return true, nil
+	case errors.Is(err, fs.ErrNotExist) && stored == nil && !fromVendor:
+		if f.Offline {
+			return true, errNotAtHand(e.String())
+		}
+		return false, nil
+	case !isBadCopy(err):
+		return true, err
+	case fromVendor && f.revendor && !f.Offline:
+		return false, nil
+	case fromVendor:
+		return true, fault.Hint(fmt.Errorf("%s in %s/: %w", e, layout.DirName, err), "`skillpkg vendor` writes the vendor folder again from the sources")
+	case f.Offline:
+		return true, fault.Hint(fmt.Errorf("%s in the cache: %w", e, err), "without --offline it is fetched again")
+	}
+	return false, nil
+}
+
+// isBadCopy reports whether another copy of the same artifact might pass.
+func isBadCopy(err error) bool {
+	_, aboutProject := errors.AsType[projectError](err)
+	return fault.KindOf(err) == fault.Refused && !aboutProject
+}
+
+// A projectError comes out of use, but says nothing against the artifact.
+type projectError struct{ error }
+
+func (e projectError) Unwrap() error { return e.error }
+
+func errNotAtHand(what string) error {
+	return fault.Hint(fault.NotFound.New("%s: not in the cache, and --offline forbids a download", what), "run the command once without --offline")
+}
+
+// openStored opens this machine's copy of an artifact. What the lockfile had
+// already comes from the vendor folder if there is one, and never from elsewhere.
+func (j *job) openStored(e *lockfile.Entry) (stored *artifact.Copy, fromVendor bool, err error) {
+	fromVendor = j.vendored && j.isLocked(e) && !j.locked.Conflicted && !j.revendor
+	if !fromVendor {
+		store, err := j.cache()
+		if err != nil {
+			return nil, false, err
+		}
+		if stored, err := store.Get(e.Digest); err == nil || !j.vendored {
+			return stored, false, err
+		}
+	}
+	vendor, err := j.vendor()
+	if !fromVendor && (err != nil || !vendor.Has(e.Digest)) {
+		return nil, false, fs.ErrNotExist
+	}
+	if err == nil {
+		stored, err = vendor.Get(e.Digest)
+	}
+	return stored, true, err
+}
+
+func (f *fetcher) admit(e *lockfile.Entry, c *artifact.Copy) error {
+	pass, err := f.gate.Admit(e, c)
+	if err != nil {
+		return err
+	}
+	if err := f.use(&admitted{pass, e, c}); err != nil {
+		return err
+	}
+	f.progress("%d/%d %s", f.done.Add(1), f.total, e.Name)
+	return nil
+}
+
+// download checks and uses each artifact while the next ones are arriving.
+func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error {
+	store, err := f.cache()
+	if err != nil {
+		return err
+	}
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	receive := func(e *lockfile.Entry, head artifact.Head, writeLayer func(io.Writer) error) error {
+		pending, err := store.Receive(head, writeLayer)
+		if err != nil {
+			return err
+		}
+		workers.Go(func() error {
+			err := f.admit(e, &pending.Copy)
+			if err == nil {
+				return pending.Keep(e.Digest)
+			}
+			if pending.Discard(); isBadCopy(err) {
+				err = fmt.Errorf("%s from %s: %w", e, f.sourceOf(e), err)
+			}
+			return f.settle(e, err)
+		})
+		return nil
+	}
+	bySource := map[string][]*lockfile.Entry{}
+	for _, e := range entries {
+		bySource[e.Registry] = append(bySource[e.Registry], e)
+	}
+	groups := slices.Collect(maps.Values(bySource))
+	err = each(ctx, len(groups), func(i int) error { return f.downloadFromRegistry(ctx, groups[i], receive) })
+	// A worker's error also cancels the downloads, and is the cause.
+	if workerErr := workers.Wait(); workerErr != nil {
+		return workerErr
+	}
+	return err
+}
+
+func (j *job) sourceOf(e *lockfile.Entry) string { return j.manifest.Registries[e.Registry].URL }
+
+// each calls do for 0 to n-1 on all processors, until one call fails.
+func each(ctx context.Context, n int, do func(i int) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() error {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				if err := context.Cause(ctx); err != nil {
+					return err
+				}
+				if err := do(i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}

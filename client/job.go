@@ -1,0 +1,165 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/skillpkg/skillpkg/client/cache"
+	"github.com/skillpkg/skillpkg/client/gate"
+	"github.com/skillpkg/skillpkg/client/installer"
+	"github.com/skillpkg/skillpkg/client/layout"
+	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/client/manifest"
+	"github.com/skillpkg/skillpkg/client/remote"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// Options hold for every command that changes a project.
+type Options struct {
+	Frozen  bool // fail rather than change the lockfile, and on local edits
+	Offline bool // use only the cache and the vendor folder
+	Force   bool // move the user's files to a backup when they are in the way
+	DryRun  bool // check everything, change nothing
+}
+
+// A job is one command's work on a project.
+type job struct {
+	*Project
+	Options
+
+	workspace    *installer.Workspace
+	manifest     *manifest.Manifest
+	manifestFile projectFile
+	locked       *lockfile.Lock // as the job found it
+	lockFile     projectFile
+	dirs         []string // where agents look
+	gate         *gate.Gate
+	cache        func() (*cache.Cache, error)
+	vendored     bool
+	vendor       func() (*layout.Layout, error)
+	cleanups     []func()
+
+	// What the command asked for, beyond making the project match its manifest.
+	eager    []string        // skills that get first pick in a resolution
+	unlocked map[string]bool // skills whose locked version no longer counts
+	narrow   []string        // skills whose range becomes ^ of the version picked
+	resolved map[string]*candidate
+	strict   bool // local edits in the way are an error, not a warning
+	revendor bool // write the vendor folder, from other sources than itself
+
+	mu     sync.Mutex
+	report Report
+}
+
+// begin locks and reads the project. The caller must close the job.
+func (p *Project) begin(ctx context.Context, opts Options) (*job, error) {
+	j := &job{Project: p, Options: opts, unlocked: map[string]bool{}}
+	if opts.DryRun {
+		j.workspace = installer.Preview(p.Root)
+	} else {
+		var err error
+		if j.workspace, err = p.openWorkspace(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.load(); err != nil {
+		j.close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *job) load() error {
+	var manifestErr, lockErr error
+	var wg sync.WaitGroup
+	wg.Go(func() { j.locked, j.lockFile, lockErr = j.readLock() })
+	j.manifest, j.manifestFile, manifestErr = j.readManifest()
+	if wg.Wait(); manifestErr != nil {
+		return manifestErr
+	} else if lockErr != nil {
+		return lockErr
+	}
+	j.cache = sync.OnceValues(func() (*cache.Cache, error) {
+		dir, err := j.Settings.CacheDir()
+		if err != nil {
+			return nil, err
+		}
+		c := cache.Open(dir)
+		j.onClose(c.Close)
+		return c, nil
+	})
+	j.vendored = layout.Exists(j.path(layout.DirName))
+	j.vendor = sync.OnceValues(func() (*layout.Layout, error) { return layout.Open(j.path(layout.DirName)) })
+	if !j.manifestFile.exists {
+		j.manifest.Agents = j.detectAgents()
+	}
+	var err error
+	if j.dirs, err = j.agentDirs(j.manifest); err != nil {
+		return err
+	}
+	if j.gate, err = gate.New(j.manifest); err != nil {
+		return err
+	}
+	return j.workspace.Sweep(append([]string{j.Root}, j.dirs...))
+}
+
+func (j *job) onClose(cleanup func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.cleanups = append(j.cleanups, cleanup)
+}
+
+func (j *job) close() {
+	for _, cleanup := range j.cleanups {
+		cleanup()
+	}
+	j.workspace.Close()
+}
+
+func (j *job) warn(err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.report.Warnings = append(j.report.Warnings, Warning{err})
+}
+
+// connect returns a client for one of the manifest's registries.
+func (j *job) connect(registry string) (*remote.Client, error) {
+	r, ok := j.manifest.Registries[registry]
+	if !ok {
+		return nil, fmt.Errorf("%s has no registry %q", manifest.FileName, registry)
+	}
+	return j.Settings.Connect(r.URL)
+}
+
+// errOutOfStep says that locked versions do not suit each other, as after a
+// merge of two lockfiles. Only their artifacts show it.
+var errOutOfStep = errors.New(lockfile.FileName + " is inconsistent")
+
+// run does one command: prepare says what it asks for, and sync does the rest.
+func (p *Project) run(ctx context.Context, opts Options, prepare func(*job) error) (*Report, error) {
+	attempt := func(resolveAgain bool) (*Report, error) {
+		j, err := p.begin(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		defer j.close()
+		j.locked.Conflicted = j.locked.Conflicted || resolveAgain
+		if err := prepare(j); err != nil {
+			return nil, err
+		}
+		if err := j.sync(ctx); err != nil {
+			return nil, err
+		}
+		return &j.report, nil
+	}
+	report, err := attempt(false)
+	switch {
+	case errors.Is(err, errOutOfStep) && opts.Frozen:
+		return nil, fault.Hint(err, "run `skillpkg install` without --frozen, and commit the lockfile")
+	case errors.Is(err, errOutOfStep):
+		return attempt(true)
+	}
+	return report, err
+}

@@ -1,0 +1,269 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillpkg/skillpkg/client/installer"
+	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// pin stands for everything that decides an installed skill's content and its
+// right to be there. While it and the folder's stamp hold, there is nothing to do.
+func (j *job) pin(e *lockfile.Entry, lock *lockfile.Lock) string {
+	b := append(e.Append(make([]byte, 0, 1024)), j.gate.Policy(e)...)
+	for _, name := range e.Dependencies {
+		if other := lock.Get(name); other != nil {
+			b = append(b, other.String()...)
+		}
+	}
+	return artifact.DigestOf(b).Hex()[:32]
+}
+
+// foldersOf returns the places that a skill is installed in.
+func (j *job) foldersOf(e *lockfile.Entry) []string {
+	paths := make([]string, len(j.dirs))
+	for i, dir := range j.dirs {
+		paths[i] = filepath.Join(dir, e.Folder())
+	}
+	return paths
+}
+
+// plan returns, by skill, the folders that cannot be settled without its artifact.
+func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*installer.Folder, error) {
+	open := make([][]*installer.Folder, len(lock.Entries))
+	err := each(ctx, len(lock.Entries), func(i int) error {
+		e := lock.Entries[i]
+		pin := j.pin(e, lock)
+		for _, path := range j.foldersOf(e) {
+			folder, err := installer.Look(path)
+			if err != nil {
+				return err
+			}
+			settled, err := j.isSettled(e, pin, folder)
+			if err != nil {
+				return err
+			}
+			if !settled {
+				open[i] = append(open[i], folder)
+			}
+		}
+		return nil
+	})
+	plans := map[string][]*installer.Folder{}
+	for i, folders := range open {
+		if len(folders) > 0 {
+			plans[lock.Entries[i].Name] = folders
+		}
+	}
+	return plans, err
+}
+
+func (j *job) isSettled(e *lockfile.Entry, pin string, folder *installer.Folder) (bool, error) {
+	record := j.workspace.State[folder.Path]
+	if record.Pin != pin || folder.Empty() {
+		return false, nil
+	}
+	if record.Stamp == folder.Stamp {
+		return true, nil
+	}
+	actual, err := folder.Read()
+	// Files that match their record under another stamp are checked against the
+	// artifact again: the record may have come with a clone.
+	if edits := record.Files.Edits(actual); err == nil && len(edits) > 0 && !j.Force {
+		return true, j.leaveEdits(e.Name, folder, edits)
+	}
+	return false, err
+}
+
+// place completes a skill's lock entry, and settles its folders.
+func (j *job) place(a *admitted, lock *lockfile.Lock, folders []*installer.Folder) error {
+	// A copy, since the entry must not learn from an artifact whose files then fail.
+	e := *a.entry
+	e.Content, e.Commit, e.Signers = a.Layer.Digest, a.Origin.Commit, a.Signers
+	record := installer.Record{Name: e.Name, Version: e.Version.String(), Pin: j.pin(&e, lock)}
+	var wanted installer.Listing
+	if len(folders) == 0 || slices.ContainsFunc(folders, func(f *installer.Folder) bool { return !f.Empty() }) {
+		var err error
+		if wanted, err = j.listing(a); err != nil {
+			return err
+		}
+	}
+	var targets []installer.Target
+	for _, folder := range folders {
+		target, err := j.decide(a.entry, record, wanted, folder)
+		if err != nil {
+			return projectError{err}
+		}
+		if target != nil {
+			targets = append(targets, *target)
+		}
+	}
+	if len(targets) > 0 {
+		build, err := j.workspace.Build(targets)
+		if err == nil {
+			err = j.files(a, build.Add)
+		}
+		if isBadCopy(err) {
+			return err
+		} else if err != nil {
+			return fmt.Errorf("installing %s: %w", a.entry, err)
+		}
+		build.Finish(record)
+		j.noteWritten(e.Name)
+	}
+	a.entry.Content, a.entry.Commit, a.entry.Signers = e.Content, e.Commit, e.Signers
+	return nil
+}
+
+// decide returns the target to write, or nil if the folder stays as it is.
+func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installer.Listing, folder *installer.Folder) (*installer.Target, error) {
+	if folder.Empty() {
+		return &installer.Target{Folder: folder}, nil
+	}
+	actual, err := folder.Read()
+	if err != nil {
+		return nil, err
+	}
+	old, ours := j.workspace.State[folder.Path]
+	switch edits := old.Files.Edits(actual); {
+	case slices.Equal(actual, wanted):
+		record.Files, record.Stamp, record.Adopted = wanted, folder.Stamp, !ours || old.Adopted
+		j.workspace.Keep(folder.Path, record)
+		return nil, nil
+	case ours && len(edits) == 0:
+		return &installer.Target{Folder: folder}, nil
+	case j.Force:
+		return &installer.Target{Folder: folder, Backup: true}, nil
+	case !ours:
+		err := fault.Detail(fmt.Errorf("%s: %s is not skillpkg's, and differs from it", e, j.relative(folder.Path)), describeEdits(wanted.Edits(actual))...)
+		if j.Frozen {
+			err = fault.Refused.New("%w", err)
+		}
+		return nil, fault.Hint(err, "install it under another name with --as, or use --force to move the folder to a backup")
+	case slices.Equal(old.Files, wanted):
+		// The new version has the same files, so the edits fit it as they did the old.
+		record.Files, record.Adopted = wanted, old.Adopted
+		j.workspace.Keep(folder.Path, record)
+		return nil, j.leaveEdits(e.Name, folder, edits)
+	case j.strict || !j.isLocked(e):
+		return nil, j.refuseEdits(e.Name, folder, edits)
+	default:
+		return nil, j.leaveEdits(fmt.Sprintf("%s (at %s, while the lockfile has %s)", old.Name, old.Version, e.Version), folder, edits)
+	}
+}
+
+// isLocked reports whether the job found this very entry in the lockfile.
+func (j *job) isLocked(e *lockfile.Entry) bool {
+	return slices.ContainsFunc(j.locked.All(e.Name), e.SameArtifact)
+}
+
+func (j *job) leaveEdits(name string, folder *installer.Folder, edits []installer.Edit) error {
+	if j.Frozen {
+		return fault.Refused.New("%w", j.refuseEdits(name, folder, edits))
+	}
+	j.warn(fault.Detail(fmt.Errorf("%s has local edits in %s, which are left in place", name, j.relative(folder.Path)), describeEdits(edits)...))
+	return nil
+}
+
+func (j *job) refuseEdits(name string, folder *installer.Folder, edits []installer.Edit) error {
+	err := fault.Detail(fmt.Errorf("%s has local edits in %s", name, j.relative(folder.Path)), describeEdits(edits)...)
+	return fault.Hint(err, "--force moves the folder to a backup and goes on")
+}
+
+func describeEdits(edits []installer.Edit) []string {
+	const most = 20
+	var lines []string
+	for _, e := range edits[:min(len(edits), most)] {
+		lines = append(lines, e.How+": "+e.Path)
+	}
+	if len(edits) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(edits)-most))
+	}
+	return lines
+}
+
+// adoptOutgoing finds, among the folders that have no record, those that equal
+// a locked version which is about to go. That is how a fresh clone looks when
+// skills are committed. What cannot be checked stays the user's.
+func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
+	for _, old := range j.locked.Entries {
+		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As {
+			continue
+		}
+		for _, path := range j.foldersOf(old) {
+			if _, known := j.workspace.State[path]; known {
+				continue
+			}
+			folder, err := installer.Look(path)
+			if err != nil || folder.Empty() {
+				continue
+			}
+			f := &fetcher{job: j, use: func(a *admitted) error {
+				wanted, err := j.listing(a)
+				if actual, readErr := folder.Read(); err == nil && readErr == nil && slices.Equal(actual, wanted) {
+					j.workspace.State[path] = installer.Record{Name: old.Name, Version: old.Version.String(), Adopted: true, Files: wanted}
+				}
+				return err
+			}}
+			if err := f.fetch(ctx, []*lockfile.Entry{old}); err != nil {
+				j.warn(fmt.Errorf("cannot tell whether %s is skillpkg's: %w", j.relative(path), err))
+			}
+		}
+	}
+}
+
+// removeLeftovers removes the folders that skillpkg wrote and no longer needs.
+func (j *job) removeLeftovers(lock *lockfile.Lock) error {
+	leftovers := maps.Clone(j.workspace.State)
+	for _, e := range lock.Entries {
+		for _, path := range j.foldersOf(e) {
+			delete(leftovers, path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(leftovers)) {
+		if err := j.removeLeftover(path, leftovers[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) removeLeftover(path string, record installer.Record) error {
+	// A record that came with a clone could name any folder on the machine, and
+	// a folder may have become a link to another agent's.
+	dir := filepath.Dir(path)
+	if realPath(dir, 0) != dir || filepath.IsAbs(j.relative(path)) && !slices.Contains(j.dirs, dir) {
+		j.workspace.Forget(path)
+		return nil
+	}
+	folder, err := installer.Look(path)
+	if err != nil {
+		return err
+	}
+	actual, err := folder.Read()
+	if err != nil {
+		return err
+	}
+	switch edits := record.Files.Edits(actual); {
+	case record.Adopted && !strings.Contains("/"+filepath.ToSlash(j.relative(dir)), "/."):
+		// Outside dot folders, what was there before us is likely an author's own source.
+		j.workspace.Forget(path)
+		j.warn(fmt.Errorf("%s is left in place, since skillpkg did not write it", j.relative(path)))
+	case folder.Empty() || len(edits) == 0:
+		j.workspace.Remove(installer.Target{Folder: folder})
+	case j.Force:
+		j.workspace.Remove(installer.Target{Folder: folder, Backup: true})
+	case j.strict && j.locked.Get(record.Name) != nil:
+		return j.refuseEdits(record.Name, folder, edits)
+	default:
+		return j.leaveEdits(record.Name+", which is no longer needed there,", folder, edits)
+	}
+	return nil
+}

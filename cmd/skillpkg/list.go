@@ -1,0 +1,54 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/client"
+	"github.com/skillpkg/skillpkg/internal/console"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the project's skills",
+		Args:    cobra.NoArgs,
+		RunE: a.inProject(func(cmd *cobra.Command, p *client.Project, _ []string) error {
+			skills, err := p.List(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.JSON(skills)
+			case len(skills) == 0:
+				a.Notef("No skills yet. Add one with `skillpkg install SPEC`.")
+				return nil
+			}
+			var rows [][]console.Styled
+			for _, s := range skills {
+				status := console.Yellow(string(s.Status))
+				if s.Status == client.StatusOK {
+					status = console.Green(string(s.Status))
+				}
+				rows = append(rows, []console.Styled{console.Bold(s.Name), console.Plain(s.Version.String()), status, console.Dim(notes(s))})
+			}
+			a.Table([]string{"NAME", "VERSION", "STATUS", "NOTES"}, rows)
+			return nil
+		}),
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func notes(s client.Skill) string {
+	var notes []string
+	if s.As != "" {
+		notes = append(notes, "as "+s.As)
+	}
+	if !s.Direct {
+		notes = append(notes, "dependency")
+	}
+	return strings.Join(notes, ", ")
+}

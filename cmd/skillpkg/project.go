@@ -1,0 +1,97 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/client"
+	"github.com/skillpkg/skillpkg/internal/console"
+)
+
+// project returns the project that the working folder is in.
+func (a *app) project() (*client.Project, error) {
+	p, err := client.Find(".", a.settings)
+	if err != nil {
+		return nil, err
+	}
+	p.Progress = a.Progress
+	return p, nil
+}
+
+// inProject makes a command's RunE out of work on the project.
+func (a *app) inProject(work func(cmd *cobra.Command, p *client.Project, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		p, err := a.project()
+		if err != nil {
+			return err
+		}
+		return work(cmd, p, args)
+	}
+}
+
+// changeFlags adds the flags of every command that changes a project.
+func (a *app) changeFlags(cmd *cobra.Command, opts *client.Options) {
+	offlineFlag(cmd, &opts.Offline)
+	cmd.Flags().BoolVar(&opts.Force, "force", false, "move edited or hand-written folders that are in the way to a backup")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "check everything and show what would change, but change nothing")
+	a.jsonFlag(cmd)
+}
+
+func offlineFlag(cmd *cobra.Command, offline *bool) {
+	cmd.Flags().BoolVar(offline, "offline", false, "use only the cache and the vendor folder")
+}
+
+func (a *app) printWarnings(warnings []client.Warning) {
+	for _, w := range warnings {
+		a.Warn(w.Err)
+	}
+}
+
+func (a *app) printReport(r *client.Report, opts client.Options) error {
+	a.printWarnings(r.Warnings)
+	if a.json {
+		return a.JSON(r)
+	}
+	counts := map[client.Action]int{}
+	var rows [][]console.Styled
+	for _, c := range r.Changes {
+		counts[c.Action]++
+		sign, version := console.Green("+"), c.Version
+		switch c.Action {
+		case client.Removed:
+			sign = console.Red("-")
+		case client.Updated:
+			if sign = console.Yellow("~"); c.From != c.Version {
+				version = c.From + " -> " + c.Version
+			}
+		}
+		if c.As != "" {
+			version += " as " + c.As
+		}
+		rows = append(rows, []console.Styled{sign, console.Bold(c.Name), console.Plain(version)})
+	}
+	a.Table(nil, rows)
+	for _, b := range r.Backups {
+		a.Printf("Moved %s to %s", b.From, console.Bold(b.To))
+	}
+	var parts []string
+	counts[client.Installed] += counts[client.Added]
+	for _, action := range []client.Action{client.Installed, client.Updated, client.Removed} {
+		if n := counts[action]; n > 0 {
+			parts = append(parts, string(action)+" "+console.Count(n, "skill"))
+		}
+	}
+	switch summary := strings.Join(parts, ", "); {
+	case summary == "":
+		a.Notef("Up to date: %s", console.Count(r.Skills, "skill"))
+	case opts.DryRun:
+		a.Notef("Dry run: would have %s", summary)
+	default:
+		a.Notef("%s in %s", strings.ToUpper(summary[:1])+summary[1:], strings.Join(r.Folders, ", "))
+	}
+	if r.Vendor != "" && !opts.DryRun {
+		a.Notef("Vendored %s in %s/", console.Count(r.Skills, "skill"), r.Vendor)
+	}
+	return nil
+}
