@@ -44,6 +44,9 @@ func (d Dependency) item(name string) tomlfile.Item {
 	f.Text("version", d.Version)
 	f.Text("as", d.As)
 	item := tomlfile.Item{Key: []string{"dependencies", name}, Fields: f, Value: tomlfile.Quote(d.Version)}
+	if len(f) == 0 {
+		item.Fields = []tomlfile.Field{{Key: "version", Value: `""`}} // a table with no keys may vanish
+	}
 	if d.spelling != "" {
 		item.Key[1] = d.spelling
 	}

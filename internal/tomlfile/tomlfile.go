@@ -45,7 +45,11 @@ func unknownKey(name string, bad *toml.DecodeError, root reflect.Type) error {
 	line, _ := bad.Position()
 	t, rest := follow(root, bad.Key())
 	if len(rest) == 0 {
-		return fault.Invalid.New("%s:%d: unknown key %q", name, line, strings.Join(bad.Key(), "."))
+		// Inside an inline table, the library leaves out the table's own key.
+		rest = bad.Key()[max(0, len(bad.Key())-1):]
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+			t = t.Elem()
+		}
 	}
 	err := fault.Invalid.New("%s:%d: unknown key %q", name, line, rest[0])
 	var keys []string

@@ -1,0 +1,38 @@
+package console
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+)
+
+const hostile = "a\x1b[31mb\x1b]0;title\x07c\u009bd\u202ee\rf\ng"
+
+func TestTextStaysText(t *testing.T) {
+	var out strings.Builder
+	c := &Console{out: stream{w: &out}, err: stream{w: &out}}
+	c.Printf("%s", hostile)
+	c.Error(errors.New(hostile))
+	c.Table(nil, [][]Styled{{Bold(hostile)}})
+	if want := "ab]0;titlecdef g\n"; out.String() != want+"error: "+want+want {
+		t.Errorf("got %q", out.String())
+	}
+	out.Reset()
+	var back string
+	if err := errors.Join(c.JSON(hostile), json.Unmarshal([]byte(out.String()), &back)); err != nil || back != hostile {
+		t.Errorf("JSON gave %q, %v", back, err)
+	}
+	if strings.ContainsFunc(strings.TrimSpace(out.String()), isControl) {
+		t.Errorf("JSON has a control character: %q", out.String())
+	}
+}
+
+func TestColumnsLineUpWithChinese(t *testing.T) {
+	var out strings.Builder
+	c := &Console{out: stream{w: &out, width: 31}}
+	c.Table([]string{"NAME", "ABOUT"}, [][]Styled{{Bold("财务/汇总"), Plain(strings.Repeat("汇", 30))}, {Bold("a/b"), Plain("short")}})
+	if want := "NAME       ABOUT\n财务/汇总  汇汇汇汇汇汇汇汇汇…\na/b        short\n"; out.String() != want {
+		t.Errorf("got:\n%swant:\n%s", out.String(), want)
+	}
+}
