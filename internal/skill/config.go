@@ -64,6 +64,18 @@ func ParseConfig(data []byte) (*Config, error) {
 	if err := tomlfile.Decode(ConfigFile, data, c); err != nil {
 		return nil, err
 	}
+	if c.Dependencies == nil {
+		// The library makes no map for an empty table, except in a generic one.
+		var keys map[string]any
+		if err := tomlfile.Decode(ConfigFile, data, &keys); err != nil {
+			return nil, err
+		}
+		for key := range keys {
+			if strings.EqualFold(key, "dependencies") {
+				c.Dependencies = map[string]string{}
+			}
+		}
+	}
 	for _, check := range []func() error{c.checkCategory, c.checkExclude, c.checkDependencies, c.Run.check, c.Permissions.check} {
 		if err := check(); err != nil {
 			return nil, fault.Invalid.New("%s: %w", ConfigFile, err)

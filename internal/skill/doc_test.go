@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 type form struct {
@@ -65,4 +67,51 @@ func TestForms(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRepairKeepsNestedFieldsAndLines(t *testing.T) {
+	d, err := Parse([]byte("\n---\ndescription: a: b\nmetadata:\n  note: c: d\n  internal: true\nhooks:\n  Stop: []\n---\n../../up/x ../README.md $DIR/../near/x"), "memo")
+	if err != nil || !d.Internal || d.Metadata["note"] != "c: d" || d.Field("hooks").Line != 8 || d.BodyLine != 10 || !slices.Equal(siblingNames(d), []string{"near"}) {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestRenameChangesOnlyTheName(t *testing.T) {
+	for before, want := range map[string]string{
+		"\ufeff---\r\nname: >\r\n  old\r\n# why\r\ndescription: d\r\n---\r\nname: x\xff": "\ufeff---\r\nname: new\r\n# why\r\ndescription: d\r\n---\r\nname: x\xff",
+		"---\nmetadata:\n  name: x\ndescription: d\n---":                                 "---\nname: new\nmetadata:\n  name: x\ndescription: d\n---",
+		"---\nname: &n old\ndescription: *n\n---":                                        "",
+	} {
+		if got, err := Rename([]byte(before), "new"); string(got) != want {
+			t.Errorf("Rename(%q) = %q, %v", before, got, err)
+		}
+	}
+}
+
+func TestLooseDescriptionsReadAsTyped(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.StringMatching("[a-z@`][a-z :,\\[\\]{}\"'数-]{0,30}[.:]").Draw(t, "description")
+		end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")
+		d, err := Parse([]byte(strings.Join([]string{"---", "description: " + want, "name: memo", "---"}, end)), "folder")
+		if err != nil || d.Description != want || d.Name != "memo" {
+			t.Fatalf("got %+v, %v", d, err)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	for _, form := range forms(f) {
+		f.Add(form.data())
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = ParseConfig(data)
+		renamed, renameErr := Rename(data, "new")
+		before, err := Parse(data, "folder")
+		if err != nil || renameErr != nil {
+			return
+		}
+		if after, err := Parse(renamed, "folder"); err != nil || after.Name != "new" || after.Body != before.Body {
+			t.Fatalf("renamed to %+v, %v", after, err)
+		}
+	})
 }

@@ -3,8 +3,12 @@
 package tomlfile
 
 import (
+	"encoding"
 	"errors"
+	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -23,69 +27,85 @@ func Decode(name string, data []byte, v any) error {
 	if err == nil {
 		return nil
 	}
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		return unknownKey(name, &strict.Errors[0], reflect.TypeOf(v))
-	}
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	bad, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fault.Invalid.New("%s: %s", name, cause)
 	}
 	line, _ := bad.Position()
-	// The library words a value of the wrong type in terms of Go's types.
-	if t, rest := follow(reflect.TypeOf(v), bad.Key()); len(rest) == 0 && len(bad.Key()) > 0 && strings.HasPrefix(cause, "cannot decode TOML") {
-		if want := describe(t); want != "" {
-			cause = strings.Join(bad.Key(), ".") + " must be " + want
+	_, unknown := errors.AsType[*toml.StrictMissingError](err)
+	if unknown {
+		cause = fmt.Sprintf("unknown key %q", strings.Join(bad.Key(), "."))
+	}
+	// The library words its errors in terms of Go's types, and drops part of
+	// a key inside an inline table, so look for the flaw again.
+	var doc map[string]any
+	if toml.Unmarshal([]byte(source), &doc) == nil {
+		for _, f := range flaws(reflect.TypeOf(v), doc, nil) {
+			switch key := f.path[len(f.path)-1]; {
+			case unknown && f.want == "" && slices.Contains(bad.Key(), key):
+				return hintKey(fault.Invalid.New("%s:%d: unknown key %q", name, line, key), key, f.in)
+			case !unknown && f.want != "" && len(bad.Key()) > 0 && slices.Contains(f.path, bad.Key()[len(bad.Key())-1]):
+				return fault.Invalid.New("%s:%d: %s must be %s", name, line, strings.Join(f.path, "."), f.want)
+			}
 		}
 	}
 	return fault.Invalid.New("%s:%d: %s", name, line, cause)
 }
 
-func unknownKey(name string, bad *toml.DecodeError, root reflect.Type) error {
-	line, _ := bad.Position()
-	t, rest := follow(root, bad.Key())
-	if len(rest) == 0 {
-		// Inside an inline table, the library leaves out the table's own key.
-		rest = bad.Key()[max(0, len(bad.Key())-1):]
-		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
-			t = t.Elem()
-		}
-	}
-	err := fault.Invalid.New("%s:%d: unknown key %q", name, line, rest[0])
+func hintKey(err error, key string, in reflect.Type) error {
 	var keys []string
-	for _, f := range fields(t) {
+	for _, f := range fields(in) {
 		keys = append(keys, f.Name)
 	}
-	if near, ok := text.Nearest(rest[0], keys); ok {
+	if near, ok := text.Nearest(key, keys); ok {
 		return fault.Hint(err, "did you mean %q?", near)
 	}
-	if len(keys) > 0 {
-		return fault.Hint(err, "the keys here are %s", strings.Join(keys, ", "))
-	}
-	return err
+	return fault.Hint(err, "the keys here are %s", strings.Join(keys, ", "))
 }
 
-// follow walks key down from t, and returns the last type that it reached and
-// the part of key that this type has no place for.
-func follow(t reflect.Type, key []string) (reflect.Type, []string) {
-next:
-	for len(key) > 0 {
-		switch t.Kind() {
-		case reflect.Pointer, reflect.Slice, reflect.Array:
-			t = t.Elem()
-		case reflect.Map:
-			t, key = t.Elem(), key[1:]
-		default:
-			for _, f := range fields(t) {
-				if strings.EqualFold(f.Name, key[0]) {
-					t, key = f.Type, key[1:]
-					continue next
+// A flaw is a value of the wrong type, or a key with no field.
+type flaw struct {
+	path []string
+	want string       // the right type, in words
+	in   reflect.Type // the struct that lacks the field
+}
+
+// flaws compares a decoded TOML value with the type that it should fit.
+func flaws(t reflect.Type, value any, path []string) []flaw {
+	var all []flaw
+	list, isList := value.([]any)
+	table, isTable := value.(map[string]any)
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return flaws(t.Elem(), value, path)
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case isList && kind == reflect.Slice:
+		for _, item := range list {
+			for _, f := range flaws(t.Elem(), item, path) {
+				if len(f.path) == len(path) {
+					f.want = describe(t)
 				}
+				all = append(all, f)
 			}
-			return t, key
 		}
+	case isTable && (kind == reflect.Map || kind == reflect.Struct):
+		known := fields(t)
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			path := append(slices.Clip(path), key)
+			switch i := slices.IndexFunc(known, func(f reflect.StructField) bool { return strings.EqualFold(f.Name, key) }); {
+			case kind == reflect.Map:
+				all = append(all, flaws(t.Elem(), table[key], path)...)
+			case i >= 0:
+				all = append(all, flaws(known[i].Type, table[key], path)...)
+			default:
+				all = append(all, flaw{path: path, in: t})
+			}
+		}
+	case len(path) > 0 && describe(t) != "" && describe(t) != describe(reflect.TypeOf(value)):
+		return []flaw{{path: path, want: describe(t)}}
 	}
-	return t, nil
+	return all
 }
 
 // fields lists the fields of a struct under their TOML names.
