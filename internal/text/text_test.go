@@ -11,7 +11,7 @@ func TestDecode(t *testing.T) {
 }
 
 func TestNearest(t *testing.T) {
-	for word, want := range map[string]string{"paht": "path", "VERSION": "version", "verison": "version", "colour": "", "x": "", "": ""} {
+	for word, want := range map[string]string{"paht": "path", "VERSION": "version", "vresion": "version", "colour": "", "x": "", "": ""} {
 		if got, ok := Nearest(word, []string{"y", "path", "versions", "version"}); got != want || ok != (want != "") {
 			t.Errorf("Nearest(%q) = %q, %v", word, got, ok)
 		}

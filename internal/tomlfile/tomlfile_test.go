@@ -14,10 +14,10 @@ func TestErrors(t *testing.T) {
 	}
 	for input, want := range map[string]string{
 		"\ufeff\r\nagnets = []":                 `a.toml:2: unknown key "agnets" [did you mean "agents"?]`,
-		"[named.\"a/b\"]\nverison = '1'":        `a.toml:2: unknown key "verison" [did you mean "version"?]`,
-		"[named]\n\"a/b\" = { verison = '1' }":  `a.toml:2: unknown key "verison" [did you mean "version"?]`,
-		"[[listed]]\n[[listed]]\nverison = '1'": `a.toml:3: unknown key "verison" [did you mean "version"?]`,
-		"listed = [{ verison = '1' }]":          `a.toml:1: unknown key "verison" [did you mean "version"?]`,
+		"[named.\"a/b\"]\nvresion = '1'":        `a.toml:2: unknown key "vresion" [did you mean "version"?]`,
+		"[named]\n\"a/b\" = { vresion = '1' }":  `a.toml:2: unknown key "vresion" [did you mean "version"?]`,
+		"[[listed]]\n[[listed]]\nvresion = '1'": `a.toml:3: unknown key "vresion" [did you mean "version"?]`,
+		"listed = [{ vresion = '1' }]":          `a.toml:1: unknown key "vresion" [did you mean "version"?]`,
 		"[nmed.a]\nversion = '1'":               `a.toml:1: unknown key "nmed" [did you mean "named"?]`,
 		"[named]\na = { version = 1 }":          `a.toml:2: named.a.version must be text in quotes`,
 		"colour = 1":                            `a.toml:1: unknown key "colour" [the keys here are agents, named, listed]`,
