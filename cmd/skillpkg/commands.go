@@ -18,13 +18,13 @@ func (a *app) commands() []commandGroup {
 			a.agentsCommand(),
 		}},
 		{"Finding", []*cobra.Command{
-			// search and info go here.
+			a.searchCommand(), a.infoCommand(),
 		}},
 		{"Trust", []*cobra.Command{
 			a.verifyCommand(),
 		}},
 		{"Operators", []*cobra.Command{
-			// repo goes here.
+			a.repoCommand(),
 		}},
 	}
 }

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"time"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+)
+
+// The routes that find and describe skills.
+const (
+	SearchPath = "/api/v1/search" // GET ?q= &namespace= &limit= &offset=: SearchResults
+	SkillsPath = "/api/v1/skills" // GET /NAMESPACE/NAME ?range=: Info
+)
+
+// MaxSearchLimit is the most hits on one page.
+const MaxSearchLimit = 100
+
+// SearchResults is one page of an answer, best first.
+type SearchResults struct {
+	Total      int    `json:"total"`
+	Hits       []Hit  `json:"hits"`
+	Suggestion string `json:"suggestion,omitempty"` // the query with its typos mended
+}
+
+// A Hit is the latest version of a skill that a search found.
+type Hit struct {
+	Name        string   `json:"name"`
+	Version     string   `json:"version"`
+	Description string   `json:"description"`
+	Category    string   `json:"category,omitempty"`
+	License     string   `json:"license,omitempty"`
+	Copies      []string `json:"copies,omitempty"` // other names of the same skill
+}
+
+// Info describes one version of a skill, in the registry's word.
+type Info struct {
+	Name         string            `json:"name"`
+	Version      string            `json:"version"`
+	Description  string            `json:"description"`
+	License      string            `json:"license,omitempty"`
+	Category     string            `json:"category,omitempty"`
+	Keywords     []string          `json:"keywords,omitempty"`
+	Archived     bool              `json:"archived,omitempty"`
+	Dependencies map[string]string `json:"dependencies,omitempty"`
+	Source       Source            `json:"source"`
+	Published    time.Time         `json:"published"`
+	Digest       artifact.Digest   `json:"digest"`
+	Content      artifact.Digest   `json:"content"`
+	Signers      []string          `json:"signers"` // as a lockfile writes them
+	Files        []File            `json:"files"`
+	Versions     []string          `json:"versions"` // of the skill, newest first
+}
+
+// A Source says where in git a version came from.
+type Source struct {
+	URL    string `json:"url"`
+	Commit string `json:"commit"`
+	Tag    string `json:"tag,omitempty"`
+	Path   string `json:"path"`
+}
+
+// A File is one file of a skill.
+type File struct {
+	Path       string `json:"path"`
+	Size       int64  `json:"size"`
+	Executable bool   `json:"executable,omitempty"`
+}

@@ -1,0 +1,196 @@
+// Package finder keeps a search index in step with the store, and answers
+// searches from it. The index is only ever a copy: if it is lost, damaged or
+// ahead of the database, it is built again in the background.
+package finder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/skillpkg/skillpkg/index/search"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/registry/access"
+	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+const (
+	batchSize = 256
+	// A search waits this long for an index that is only a few changes behind,
+	// so that whoever has just published finds it.
+	patience   = time.Second
+	fewChanges = 2000
+)
+
+// A Finder searches a store. Run must be running for it to find anything.
+type Finder struct {
+	dir   string
+	store *store.Store
+	log   *slog.Logger
+
+	hurry  chan struct{} // a search is waiting
+	broken chan error    // a search failed
+
+	mu       sync.Mutex
+	index    *search.Index
+	fed      int64
+	progress chan struct{} // closed when index or fed changes
+}
+
+// New returns a finder whose index is in dir.
+func New(dir string, s *store.Store, log *slog.Logger) *Finder {
+	return &Finder{dir: dir, store: s, log: log,
+		hurry: make(chan struct{}, 1), broken: make(chan error, 1), progress: make(chan struct{})}
+}
+
+// Run feeds the index until ctx ends.
+func (f *Finder) Run(ctx context.Context) {
+	for delay := 10 * time.Millisecond; ; delay = min(4*delay, time.Minute) {
+		err := f.follow(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		f.log.Warn("rebuilding the search index", "cause", errors.Join(err, os.RemoveAll(f.dir)))
+		if !sleep(ctx, delay, nil) {
+			return
+		}
+	}
+}
+
+// follow returns when ctx ends or the index is of no more use.
+func (f *Finder) follow(ctx context.Context) error {
+	index, err := search.Open(f.dir)
+	if err != nil {
+		return err
+	}
+	defer index.Close()
+	defer f.publish(nil, 0)
+	if cursor, _ := f.store.Cursor(); index.Cursor() > cursor {
+		return errors.New("it is ahead of the database")
+	}
+	f.publish(index, index.Cursor())
+	for {
+		cursor, moved := f.store.Cursor()
+		updates, err := f.store.Updates(ctx, index.Cursor(), batchSize)
+		if err != nil {
+			// The index is not at fault, so keep it.
+			if !sleep(ctx, time.Second, nil) {
+				return nil
+			}
+			f.log.Error("reading changes for search", "cause", err)
+			continue
+		}
+		start := time.Now()
+		if err := apply(index, updates); err != nil {
+			return err
+		}
+		if len(updates) == batchSize {
+			f.publish(index, index.Cursor())
+			continue
+		}
+		f.publish(index, max(cursor, index.Cursor()))
+		// A long sync changes the same skills again and again; leave it most of the machine.
+		rest := min(max(4*time.Since(start), 200*time.Millisecond), 600*time.Millisecond)
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-f.broken:
+			return err
+		case <-moved:
+			sleep(ctx, rest, f.hurry)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-wake:
+	case <-time.After(d):
+	}
+	return true
+}
+
+func (f *Finder) publish(index *search.Index, fed int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.index, f.fed = index, fed
+	close(f.progress)
+	f.progress = make(chan struct{})
+}
+
+func apply(index *search.Index, updates []store.Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	var put []search.Document
+	var remove []string
+	for _, u := range updates {
+		if u.Archived {
+			remove = append(remove, u.Name)
+		} else {
+			put = append(put, document(u))
+		}
+	}
+	return index.Apply(put, remove, updates[len(updates)-1].Number)
+}
+
+func document(u store.Update) search.Document {
+	d := search.Document{
+		Name:        u.Name,
+		Version:     u.Version,
+		Description: u.Config.Description,
+		License:     u.Config.License,
+		Category:    u.Content.Category,
+		Keywords:    u.Content.Keywords,
+		Fingerprint: string(artifact.DigestOf(u.Content.Doc)),
+	}
+	if doc, err := skill.Parse(u.Content.Doc, u.Config.Name); err == nil {
+		d.Body = doc.Body
+	}
+	return d
+}
+
+// ErrNotReady says that the index is still being opened.
+var ErrNotReady = errors.New("search is starting; try again in a moment")
+
+// Search answers q with what the caller may read.
+func (f *Finder) Search(ctx context.Context, caller access.Caller, q search.Query) (search.Results, error) {
+	index := f.current(ctx)
+	if index == nil {
+		return search.Results{}, ErrNotReady
+	}
+	q.AllNamespaces, q.Readable = false, caller.Namespaces()
+	results, err := index.Search(ctx, q)
+	if err != nil && ctx.Err() == nil {
+		select {
+		case f.broken <- err:
+		default:
+		}
+	}
+	return results, err
+}
+
+func (f *Finder) current(ctx context.Context) *search.Index {
+	cursor, _ := f.store.Cursor()
+	for deadline := time.Now().Add(patience); ; {
+		f.mu.Lock()
+		index, behind, progress := f.index, cursor-f.fed, f.progress
+		f.mu.Unlock()
+		if index != nil && (behind <= 0 || behind > fewChanges) || time.Now().After(deadline) {
+			return index
+		}
+		select {
+		case f.hurry <- struct{}{}:
+		default:
+		}
+		if !sleep(ctx, time.Until(deadline), progress) {
+			return index
+		}
+	}
+}

@@ -1,0 +1,158 @@
+// Package mirror keeps a local copy of a git repository's tags and default branch.
+//
+// go-git fetches over HTTP. The git binary takes over where go-git cannot
+// (credential helpers, dumb servers, Azure DevOps), and for ssh, git:// and
+// local repositories, where go-git could not be made to time out.
+package mirror
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// A Mirror is a bare repository in Dir that follows Remote. It is only a
+// cache, and one goroutine at a time may use it.
+type Mirror struct {
+	Dir     string
+	Remote  Remote
+	Head    bool          // follow the default branch too
+	Timeout time.Duration // for a fetch
+}
+
+const listTimeout = time.Minute
+
+// Refs is what a remote offered at one moment.
+type Refs struct {
+	targets map[string]string
+	viaGit  bool
+}
+
+// Fingerprint changes whenever there is something to fetch.
+func (r Refs) Fingerprint() string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(r.targets)) {
+		_, _ = fmt.Fprintln(sum, name, r.targets[name])
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// List asks the remote for its refs, and writes nothing.
+func (m *Mirror) List(ctx context.Context) (refs Refs, err error) {
+	ctx, cancel := limit(ctx, min(m.Timeout, listTimeout))
+	defer cancel()
+	if m.Remote.isHTTP {
+		refs.targets, err = m.listHTTP(ctx)
+	}
+	if !m.Remote.isHTTP || err != nil && gitMayHelp(ctx) {
+		refs.viaGit = true
+		refs.targets, err = m.listWithGit(ctx)
+	}
+	maps.DeleteFunc(refs.targets, func(name, _ string) bool {
+		return !strings.HasPrefix(name, "refs/tags/") && (name != "HEAD" || !m.Head)
+	})
+	return refs, m.explain(ctx, err)
+}
+
+func gitMayHelp(ctx context.Context) bool {
+	_, err := exec.LookPath("git")
+	return err == nil && ctx.Err() == nil
+}
+
+func (m *Mirror) origin() *config.RemoteConfig {
+	return &config.RemoteConfig{Name: "origin", URLs: []string{m.Remote.full}}
+}
+
+func (m *Mirror) listHTTP(ctx context.Context) (map[string]string, error) {
+	listed, err := git.NewRemote(memory.NewStorage(), m.origin()).ListContext(ctx, &git.ListOptions{})
+	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
+		err = nil
+	}
+	targets := map[string]string{}
+	var branch string
+	for _, ref := range listed {
+		if ref.Type() == plumbing.HashReference {
+			targets[ref.Name().String()] = ref.Hash().String()
+		} else if ref.Name() == plumbing.HEAD {
+			branch = ref.Target().String()
+		}
+	}
+	if commit, ok := targets[branch]; ok {
+		targets["HEAD"] = commit
+	}
+	return targets, err
+}
+
+// Fetch brings the mirror up to refs, or later.
+func (m *Mirror) Fetch(ctx context.Context, refs Refs) error {
+	ctx, cancel := limit(ctx, m.Timeout)
+	defer cancel()
+	_, statErr := os.Stat(m.Dir)
+	err := m.fetch(ctx, refs)
+	if err != nil && statErr == nil && ctx.Err() == nil {
+		// A crash may have left a lock or half a file. Starting again cures all of those.
+		if err = m.Remove(); err == nil {
+			err = m.fetch(ctx, refs)
+		}
+	}
+	return m.explain(ctx, err)
+}
+
+func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
+	repo, err := git.PlainOpen(m.Dir)
+	if errors.Is(err, git.ErrRepositoryNotExists) {
+		repo, err = git.PlainInitWithOptions(m.Dir, &git.PlainInitOptions{Bare: true, InitOptions: git.InitOptions{DefaultBranch: plumbing.Main}})
+	}
+	if err != nil || len(refs.targets) == 0 {
+		return err
+	}
+	specs := []config.RefSpec{"+refs/tags/*:refs/tags/*"}
+	if refs.targets["HEAD"] != "" {
+		specs = append(specs, config.RefSpec("+HEAD:"+plumbing.Main))
+	}
+	if !refs.viaGit {
+		// The remote is not saved in the mirror's config, so neither are its credentials.
+		err := git.NewRemote(repo.Storer, m.origin()).FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Tags: git.NoTags, Prune: true})
+		if err == nil || errors.Is(err, git.NoErrAlreadyUpToDate) {
+			return nil
+		} else if !gitMayHelp(ctx) {
+			return err
+		}
+	}
+	return m.fetchWithGit(ctx, specs)
+}
+
+// Remove deletes the mirror.
+func (m *Mirror) Remove() error { return os.RemoveAll(m.Dir) }
+
+func limit(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, d, fmt.Errorf("timed out after %s", d))
+}
+
+// explain keeps only the words of err, so that nothing can unwrap it to a credential.
+func (m *Mirror) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	return fault.Hint(fault.Invalid.New("cannot fetch %s: %.300s", m.Remote, m.Remote.scrub(err.Error())),
+		"try `git ls-remote %s` on the registry's machine, as its user", m.Remote)
+}

@@ -1,0 +1,145 @@
+// Package registry puts a skillpkg registry together from its parts:
+//
+//	git ─► mirror ─► syncer ─► store ─► access ─► server
+//	                             └─► finder ────────┘
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/registry/access"
+	"github.com/skillpkg/skillpkg/registry/finder"
+	"github.com/skillpkg/skillpkg/registry/server"
+	"github.com/skillpkg/skillpkg/registry/store"
+	"github.com/skillpkg/skillpkg/registry/syncer"
+)
+
+// Config says how to run a registry.
+type Config struct {
+	Dir          string        // the data folder; made if missing
+	Poll         time.Duration // how often to look for new tags; zero is never
+	FetchTimeout time.Duration // for one fetch of one repository; zero is DefaultFetchTimeout
+	Log          *slog.Logger
+}
+
+// DefaultFetchTimeout is enough for the first fetch of a large repository.
+const DefaultFetchTimeout = 10 * time.Minute
+
+// A Registry is an open data folder, with its background work running.
+type Registry struct {
+	Handler http.Handler
+	Key     *trust.Key
+
+	log     *slog.Logger
+	lock    *flock.Flock
+	store   *store.Store
+	syncer  *syncer.Syncer
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Open opens the registry in a data folder, and creates what it lacks.
+func Open(ctx context.Context, config Config) (_ *Registry, err error) {
+	dir, err := filepath.Abs(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	r := &Registry{log: config.Log, lock: flock.New(filepath.Join(dir, "lock"))}
+	if locked, err := r.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fault.Hint(fmt.Errorf("another registry is running in %s", dir), "stop it, or give this one its own --data folder")
+	}
+	defer func() {
+		if err != nil {
+			_ = r.lock.Close()
+		}
+	}()
+	_, err = os.Stat(filepath.Join(dir, store.DatabaseFile))
+	signer, err := loadSigner(dir, errors.Is(err, fs.ErrNotExist))
+	if err != nil {
+		return nil, err
+	}
+	token, err := loadAdminToken(dir)
+	if err != nil {
+		return nil, err
+	}
+	if r.store, err = store.Open(ctx, dir, signer.Key.Fingerprint()); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, PublicKeyFile), signer.Key.PEM(), 0o644); err != nil {
+		return nil, errors.Join(err, r.store.Close())
+	}
+	if config.FetchTimeout == 0 {
+		config.FetchTimeout = DefaultFetchTimeout
+	}
+	r.Key = signer.Key
+	r.syncer = syncer.New(syncer.Config{
+		Dir: filepath.Join(dir, "mirrors"), Store: r.store, Signer: signer, FetchTimeout: config.FetchTimeout, Log: r.log,
+	})
+	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
+	r.Handler = (&server.Server{
+		Store: r.store, Guard: access.NewGuard(r.store, token), Syncer: r.syncer, Finder: search, Keys: []*trust.Key{r.Key}, Log: r.log,
+	}).Routes()
+
+	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.running.Go(func() { search.Run(ctx) })
+	if config.Poll > 0 {
+		r.running.Go(func() { r.syncer.Poll(ctx, config.Poll) })
+	}
+	return r, nil
+}
+
+// grace is how long requests in progress get to finish at shutdown.
+const grace = 15 * time.Second
+
+// Serve answers requests until ctx ends, then lets those in progress finish.
+// Syncs stop at once: the next start takes them up where they were.
+func (r *Registry) Serve(ctx context.Context, listener net.Listener) error {
+	s := &http.Server{
+		Handler:           r.Handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(r.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- s.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	r.log.Info("shutting down")
+	s.RegisterOnShutdown(r.syncer.Close)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if s.Shutdown(ctx) != nil {
+		return s.Close()
+	}
+	return nil
+}
+
+// Close stops the background work and releases the data folder.
+func (r *Registry) Close() error {
+	r.stop()
+	r.syncer.Close()
+	r.running.Wait()
+	return errors.Join(r.store.Close(), r.lock.Close())
+}

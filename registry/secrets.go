@@ -1,0 +1,83 @@
+package registry
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/text"
+	"github.com/skillpkg/skillpkg/internal/trust"
+)
+
+// The files in the data folder that people use.
+const (
+	SigningKeyFile = "signing.key"
+	PublicKeyFile  = "signing.pub"
+	AdminTokenFile = "admin.token"
+)
+
+// loadSigner reads the signing key, and makes one for a registry that is new.
+func loadSigner(dir string, isNew bool) (*trust.Signer, error) {
+	path := filepath.Join(dir, SigningKeyFile)
+	pem, err := loadSecret(path, func() ([]byte, error) {
+		if !isNew {
+			return nil, fault.Hint(fmt.Errorf("%s is missing, but the database beside it is not new", path),
+				"restore the key from a backup: projects have pinned it")
+		}
+		return trust.GenerateKey()
+	})
+	if err != nil {
+		return nil, err
+	}
+	signer, err := trust.LoadSigner([]byte(pem), nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return signer, nil
+}
+
+func loadAdminToken(dir string) (string, error) {
+	return loadSecret(filepath.Join(dir, AdminTokenFile), func() ([]byte, error) {
+		return []byte("skp_" + strings.ToLower(rand.Text()) + "\n"), nil
+	})
+}
+
+// loadSecret returns the text of a file, which it creates if need be.
+func loadSecret(path string, create func() ([]byte, error)) (string, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if data, err = create(); err == nil {
+			err = writeDurably(path, data)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	secret, err := text.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if secret = strings.TrimSpace(secret); secret == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return secret, nil
+}
+
+// writeDurably leaves either all of data at path, with mode 0600, or no file.
+func writeDurably(path string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

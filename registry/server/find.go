@@ -1,0 +1,128 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/skillpkg/skillpkg/index/search"
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/registry/access"
+	"github.com/skillpkg/skillpkg/registry/finder"
+	"github.com/skillpkg/skillpkg/registry/store"
+	"github.com/skillpkg/skillpkg/resolver/version"
+)
+
+func (s *Server) search(c *gin.Context, caller access.Caller) (err error) {
+	q := search.Query{Text: c.Query("q")}
+	if namespace := c.Query("namespace"); namespace != "" {
+		if q.Namespace, err = skill.NormalizeName(namespace); err != nil {
+			return fault.Invalid.New("namespace: %w", err)
+		}
+	}
+	if q.Limit, err = number(c, "limit", search.DefaultLimit); err != nil {
+		return err
+	}
+	if q.Offset, err = number(c, "offset", 0); err != nil {
+		return err
+	}
+	results, err := s.Finder.Search(c.Request.Context(), caller, q)
+	if errors.Is(err, finder.ErrNotReady) {
+		return &statusError{status: http.StatusServiceUnavailable, message: err.Error()}
+	} else if err != nil {
+		return err
+	}
+	answer := api.SearchResults{Total: results.Total, Suggestion: results.Suggestion, Hits: []api.Hit{}}
+	for _, h := range results.Hits {
+		answer.Hits = append(answer.Hits, api.Hit{
+			Name: h.Name, Version: h.Version, Description: h.Description, Category: h.Category, License: h.License, Copies: h.Copies,
+		})
+	}
+	c.JSON(http.StatusOK, answer)
+	return nil
+}
+
+func (s *Server) info(c *gin.Context, caller access.Caller) error {
+	ctx := c.Request.Context()
+	sk, release, err := pick(c, caller)
+	if err != nil {
+		return err
+	}
+	head, err := s.Store.Head(ctx, release)
+	if err != nil {
+		return err
+	}
+	signed, err := head.Parse()
+	if err != nil {
+		return fault.Refused.New("%s@%s is damaged in storage: %w", sk.Name, release.Version, err)
+	}
+	content, err := s.Store.Content(ctx, release)
+	if err != nil {
+		return err
+	}
+	answer := api.Info{
+		Name:         sk.Name,
+		Version:      release.Version.String(),
+		Description:  signed.Config.Description,
+		License:      signed.Config.License,
+		Category:     content.Category,
+		Keywords:     content.Keywords,
+		Archived:     sk.Archived,
+		Dependencies: signed.Config.Dependencies,
+		Source:       api.Source{URL: signed.Origin.URL, Commit: signed.Origin.Commit, Tag: signed.Origin.Tag, Path: signed.Origin.Path},
+		Published:    release.Published,
+		Digest:       release.Digest,
+		Content:      release.Layer,
+		Signers:      []string{},
+		Files:        content.Files,
+	}
+	if key, err := trust.Verify(head.Digest(), head.Referrers, s.Keys); err == nil {
+		answer.Signers = append(answer.Signers, "registry:"+key.Fingerprint())
+	}
+	for _, r := range slices.Backward(sk.Releases) {
+		answer.Versions = append(answer.Versions, r.Version.String())
+	}
+	c.JSON(http.StatusOK, answer)
+	return nil
+}
+
+// pick returns the skill in the path, and its newest release in ?range=.
+func pick(c *gin.Context, caller access.Caller) (*store.Skill, *store.Release, error) {
+	name, err := skill.ParseName(c.Param("namespace") + "/" + c.Param("name"))
+	if err != nil {
+		return nil, nil, fault.Invalid.New("%w", err)
+	}
+	wanted, err := version.ParseRange(c.Query("range"))
+	if err != nil {
+		return nil, nil, fault.Invalid.New("%w", err)
+	}
+	sk, err := caller.Skill(c.Request.Context(), name)
+	if err != nil {
+		return nil, nil, err
+	} else if sk == nil {
+		err := fault.NotFound.New("it has no skill %s", name)
+		if like := suggest(caller, []string{name})[name]; like != "" {
+			err = fault.Hint(err, "did you mean %s?", like)
+		}
+		return nil, nil, err
+	}
+	var allowed []version.Version
+	for _, r := range sk.Releases {
+		if wanted.Allows(r.Version) {
+			allowed = append(allowed, r.Version)
+		}
+	}
+	if len(allowed) == 0 {
+		return nil, nil, fault.Hint(fault.NotFound.New("no version of %s is in %s; the latest is %s", name, wanted, sk.Latest().Version),
+			"`skillpkg info %s` lists them all", name)
+	}
+	if wanted.IsZero() {
+		return sk, sk.Latest(), nil
+	}
+	return sk, sk.Version(allowed[len(allowed)-1]), nil
+}

@@ -1,0 +1,112 @@
+package syncer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+// A packer makes each distinct layer of a walk once.
+type packer struct {
+	store  *store.Store
+	layers map[layerKey]artifact.Layer
+	memory *semaphore.Weighted // bytes of the layers being packed
+}
+
+type layerKey struct{ name, files string }
+
+func keyOf(r index.Release) layerKey { return layerKey{r.Skill.Name, r.Package.Key} }
+
+func newPacker(s *store.Store) *packer {
+	return &packer{s, map[layerKey]artifact.Layer{}, semaphore.NewWeighted(artifact.MaxLayerBytes)}
+}
+
+// layerOf returns the layer of a release that pack has had.
+func (p *packer) layerOf(r index.Release) artifact.Layer { return p.layers[keyOf(r)] }
+
+// pack stores the layers of one tag's releases, and returns those that the store lacked.
+func (p *packer) pack(ctx context.Context, releases []index.Release) ([]store.Content, error) {
+	var todo []index.Release
+	for _, r := range releases {
+		if _, done := p.layers[keyOf(r)]; !done {
+			todo = append(todo, r)
+		}
+	}
+	layers, contents := make([]artifact.Layer, len(todo)), make([]store.Content, len(todo))
+	err := inParallel(ctx, len(todo), func(i int) (err error) {
+		if layers[i], contents[i], err = p.packOne(ctx, todo[i]); err != nil {
+			return fmt.Errorf("%s@%s: %w", todo[i].Name, todo[i].Version, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range todo {
+		p.layers[keyOf(r)] = layers[i]
+	}
+	return slices.DeleteFunc(contents, func(c store.Content) bool { return c.Digest == "" }), nil
+}
+
+// packOne returns no content for a layer that is stored already.
+func (p *packer) packOne(ctx context.Context, r index.Release) (layer artifact.Layer, none store.Content, err error) {
+	content := store.Content{Category: r.Skill.Config.Category, Keywords: r.Skill.Config.Keywords}
+	files := slices.Clone(r.Package.Files)
+	size := int64(2048)
+	for i, f := range files {
+		size += f.Size + f.Size>>13 + 1024 // with the headers of gzip and tar
+		content.Files = append(content.Files, api.File{Path: f.Path, Size: f.Size, Executable: f.Executable})
+		if f.Path == artifact.DocName {
+			if content.Doc, err = f.Read(); err != nil {
+				return layer, none, err
+			}
+			files[i] = artifact.NewFile(f.Path, f.Executable, content.Doc)
+		}
+	}
+	size = min(size, artifact.MaxLayerBytes)
+	if err := p.memory.Acquire(ctx, size); err != nil {
+		return layer, none, err
+	}
+	defer p.memory.Release(size)
+	packed := bytes.NewBuffer(make([]byte, 0, size))
+	if layer, err = artifact.WriteLayer(packed, r.Skill.Name, files); err != nil {
+		return layer, none, err
+	}
+	if stored, err := p.store.HasLayer(ctx, layer.Digest); stored || err != nil {
+		return layer, none, err
+	}
+	content.Digest = layer.Digest
+	return layer, content, p.store.PutLayer(ctx, layer.Digest, packed.Bytes())
+}
+
+// inParallel calls do for 0 to n-1 on every core, and stops at the first error.
+func inParallel(ctx context.Context, n int, do func(i int) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() error {
+			for ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					return nil
+				}
+				if err := do(i); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return workers.Wait()
+}

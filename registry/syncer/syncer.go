@@ -1,0 +1,288 @@
+// Package syncer follows git repositories, and publishes each new tag as
+// signed artifacts.
+//
+// One repository has one sync at a time. Fetches run side by side without
+// limit, so that a remote that hangs delays no other.
+package syncer
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/registry/mirror"
+	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+// Config is what a Syncer works with.
+type Config struct {
+	Dir          string // for the mirrors
+	Store        *store.Store
+	Signer       *trust.Signer
+	FetchTimeout time.Duration
+	Log          *slog.Logger
+}
+
+const (
+	maxIndexing = 4  // repositories being indexed at once, which bounds memory
+	maxSyncing  = 32 // repositories that one call of Sync works on at once
+)
+
+// A Syncer is safe for concurrent use.
+type Syncer struct {
+	config   Config
+	indexing *semaphore.Weighted
+
+	// Syncs run under life, not their caller's context: one who stops waiting undoes nothing.
+	life    context.Context
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	busy map[string]chan struct{} // by repository; closed when its sync ends
+}
+
+// New returns a syncer. Close it.
+func New(config Config) *Syncer {
+	s := &Syncer{config: config, indexing: semaphore.NewWeighted(maxIndexing), busy: map[string]chan struct{}{}}
+	s.life, s.stop = context.WithCancelCause(context.Background())
+	return s
+}
+
+// Close ends the syncs in progress and waits for them.
+func (s *Syncer) Close() {
+	s.mu.Lock()
+	s.stop(errors.New("the registry is shutting down"))
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+// acquire waits, while ctx lasts, for a repository to be free. One that is free it takes regardless.
+func (s *Syncer) acquire(ctx context.Context, id string) (release func(), err error) {
+	s.mu.Lock()
+	for s.busy[id] != nil {
+		ended := s.busy[id]
+		s.mu.Unlock()
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		s.mu.Lock()
+	}
+	defer s.mu.Unlock()
+	if err := context.Cause(s.life); err != nil {
+		return nil, err
+	}
+	ended := make(chan struct{})
+	s.busy[id] = ended
+	s.running.Add(1)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.busy, id)
+		close(ended)
+		s.running.Done()
+	}, nil
+}
+
+func parseNamespace(typed string) (string, error) {
+	name, err := skill.ParseName(typed + "/x")
+	if err != nil {
+		err = fault.Invalid.New("%.100q is not a namespace", typed)
+		return "", fault.Hint(err, "a namespace has letters, digits, _ and single hyphens, as in --namespace data-team")
+	}
+	namespace, _ := skill.Split(name)
+	return namespace, nil
+}
+
+// Add follows a repository and syncs it. If it cannot be fetched, nothing changes.
+func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport, error) {
+	namespace, err := parseNamespace(request.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	remote, err := mirror.ParseRemote(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(namespace + "/" + remote.Identity()))
+	id := hex.EncodeToString(sum[:10])
+	release, err := s.acquire(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	ctx = s.life
+	repo, err := s.config.Store.Repo(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	isNew := repo == nil
+	if isNew {
+		repo = &store.Repo{ID: id, Repo: api.Repo{URL: remote.String(), Namespace: namespace}}
+	}
+	// People copy the URL from `repo list`, which has no credentials: keep the stored ones.
+	if isNew || remote.HasCredentials() {
+		repo.Remote = remote.WithCredentials()
+	}
+	if request.Snapshots != nil {
+		repo.Snapshots = *request.Snapshots
+	}
+	if request.TagPrefix != nil {
+		repo.TagPrefix = *request.TagPrefix
+	}
+
+	report := &api.SyncReport{Published: []api.Published{}}
+	fetched, err := s.fetch(ctx, repo)
+	if err == nil {
+		err = s.config.Store.SaveRepo(ctx, repo, request.Public)
+	}
+	if err == nil {
+		err = s.record(ctx, repo, report, s.publish(ctx, repo, fetched, report))
+	}
+	if err != nil {
+		if isNew {
+			// A failure here leaves only what the next Add takes over.
+			_ = errors.Join(s.config.Store.DropUnusedRepo(context.WithoutCancel(ctx), repo), s.mirrorOf(repo, remote).Remove())
+		}
+		return nil, err
+	}
+	return report, s.describe(ctx, repo, report)
+}
+
+// Sync syncs the repositories of a namespace; of "", all. One that fails has
+// the cause in its report.
+func (s *Syncer) Sync(ctx context.Context, namespace string) ([]api.SyncReport, error) {
+	repos, err := s.config.Store.Repos(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if namespace != "" {
+		if namespace, err = parseNamespace(namespace); err != nil {
+			return nil, err
+		}
+		if repos = slices.DeleteFunc(repos, func(r store.Repo) bool { return r.Namespace != namespace }); len(repos) == 0 {
+			return nil, fault.Hint(fault.NotFound.New("namespace %s has no repository", namespace), "see `skillpkg repo list`")
+		}
+	}
+	reports := make([]api.SyncReport, len(repos))
+	var group errgroup.Group
+	group.SetLimit(maxSyncing)
+	for i := range repos {
+		group.Go(func() error {
+			reports[i].Published = []api.Published{}
+			repo, err := s.syncOne(ctx, repos[i].ID, &reports[i])
+			if err != nil {
+				return err
+			}
+			return s.describe(ctx, repo, &reports[i])
+		})
+	}
+	return reports, group.Wait()
+}
+
+// syncOne waits for its turn while ctx lasts. A sync that ran and failed is no error: see the Repo's.
+func (s *Syncer) syncOne(ctx context.Context, id string, report *api.SyncReport) (*store.Repo, error) {
+	release, err := s.acquire(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	ctx = s.life
+	repo, err := s.config.Store.Repo(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if repo == nil {
+		return nil, fault.NotFound.New("a repository was removed during the sync")
+	}
+	fetched, err := s.fetch(ctx, repo)
+	if err == nil {
+		err = s.publish(ctx, repo, fetched, report)
+	}
+	if err := s.record(ctx, repo, report, err); err != nil && repo.Error == "" {
+		return nil, err
+	}
+	return repo, nil
+}
+
+func (s *Syncer) mirrorOf(repo *store.Repo, remote mirror.Remote) *mirror.Mirror {
+	return &mirror.Mirror{Dir: filepath.Join(s.config.Dir, repo.ID+".git"), Remote: remote, Head: repo.Snapshots, Timeout: s.config.FetchTimeout}
+}
+
+// A fetch is a mirror that has something new.
+type fetch struct {
+	mirror *mirror.Mirror
+	refs   string
+}
+
+// fetch returns nil if neither the remote nor the settings have changed.
+func (s *Syncer) fetch(ctx context.Context, repo *store.Repo) (*fetch, error) {
+	remote, err := mirror.ParseRemote(repo.Remote)
+	if err != nil {
+		return nil, err
+	}
+	m := s.mirrorOf(repo, remote)
+	refs, err := m.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := fmt.Sprintf("%s %t %q", refs.Fingerprint(), repo.Snapshots, repo.TagPrefix)
+	if fingerprint == repo.Refs {
+		return nil, nil
+	}
+	return &fetch{m, fingerprint}, m.Fetch(ctx, refs)
+}
+
+// record saves and logs how a sync ended, and returns that failure or its own.
+func (s *Syncer) record(ctx context.Context, repo *store.Repo, report *api.SyncReport, failure error) error {
+	log := s.config.Log.With("namespace", repo.Namespace, "url", repo.URL)
+	if failure == nil {
+		repo.Error, repo.Synced = "", time.Now().UTC().Truncate(time.Second)
+	} else if repo.Error = failure.Error(); ctx.Err() == nil {
+		log.Warn("sync failed", "cause", failure)
+	}
+	if len(report.Published) > 0 {
+		log.Info("published", "skills", len(report.Published), "problems", len(repo.Problems))
+	}
+	if err := s.config.Store.RecordSync(ctx, repo); failure == nil {
+		return err
+	}
+	return failure
+}
+
+func (s *Syncer) describe(ctx context.Context, repo *store.Repo, report *api.SyncReport) error {
+	err := s.config.Store.Count(ctx, repo)
+	report.Repo = repo.Repo
+	return err
+}
+
+// List returns every repository.
+func (s *Syncer) List(ctx context.Context) ([]api.Repo, error) {
+	repos, err := s.config.Store.Repos(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]api.Repo, len(repos))
+	for i := range repos {
+		if err := s.config.Store.Count(ctx, &repos[i]); err != nil {
+			return nil, err
+		}
+		list[i] = repos[i].Repo
+	}
+	return list, nil
+}
