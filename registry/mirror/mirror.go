@@ -115,6 +115,12 @@ func (m *Mirror) Fetch(ctx context.Context, refs Refs) error {
 }
 
 func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
+	if len(refs.targets) == 0 {
+		// With nothing to fetch, git would prune nothing either.
+		if err := m.Remove(); err != nil {
+			return err
+		}
+	}
 	repo, err := git.PlainOpen(m.Dir)
 	if errors.Is(err, git.ErrRepositoryNotExists) {
 		repo, err = git.PlainInitWithOptions(m.Dir, &git.PlainInitOptions{Bare: true, InitOptions: git.InitOptions{DefaultBranch: plumbing.Main}})

@@ -1,0 +1,56 @@
+package mirror
+
+import (
+	"strings"
+	"testing"
+)
+
+var remotes = map[string]string{ // to what is shown; "" if refused
+	"https://GitHub.com/oak/kit.git/":       "https://github.com/oak/kit.git",
+	"https://bot:SECRET@host/kit":           "https://host/kit",
+	"https://SECRET@host/kit":               "https://host/kit",
+	"https://SECRETSECRETSECRET:x@host/k":   "https://host/k",
+	"ssh://git:SECRET@host:22/kit":          "ssh://git@host:22/kit",
+	"git@github.com:oak/kit.git":            "git@github.com:oak/kit.git",
+	"file:///srv/kit":                       "file:///srv/kit",
+	"/srv/../srv/kit/":                      "/srv/kit",
+	"https://bot:SECRET/x@host/kit":         "",
+	"https://bot:12/SECRET@host/kit":        "",
+	"https://host/kit?private_token=SECRET": "",
+	"bot:SECRET@host:kit":                   "",
+	"ftp://bot:SECRET@host/kit":             "",
+	"ext::sh -c date":                       "",
+	"--upload-pack=x:y":                     "",
+	"kit":                                   "",
+	"":                                      "",
+}
+
+func TestParseRemote(t *testing.T) {
+	for raw, want := range remotes {
+		r, err := ParseRemote(raw)
+		if r.String() != want || (err == nil) != (want != "") {
+			t.Errorf("%q: got %q and %v, want %q", raw, r, err, want)
+		}
+		if err != nil && strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q: the error has the secret: %v", raw, err)
+		}
+		if err == nil && strings.Contains(r.scrub("fatal: "+raw), "SECRET") {
+			t.Errorf("%q: the secret is not scrubbed", raw)
+		}
+	}
+}
+
+func FuzzParseRemote(f *testing.F) {
+	for raw := range remotes {
+		f.Add(raw)
+	}
+	f.Fuzz(func(t *testing.T, raw string) {
+		r, err := ParseRemote(raw)
+		if err != nil {
+			return
+		}
+		if shown, err := ParseRemote(r.String()); err == nil && shown.HasCredentials() {
+			t.Errorf("%q is shown with credentials, as %q", raw, r)
+		}
+	})
+}
