@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,17 +15,23 @@ import (
 // A Tree describes each file below a folder, by its slash-separated path.
 type Tree map[string]string
 
-// Describe returns what a Tree holds for a regular file.
-func Describe(content []byte, executable bool) string {
-	return fmt.Sprintf("%x executable=%t", sha256.Sum256(content), executable)
+func describe(content []byte, info fs.FileInfo) string {
+	return fmt.Sprintf("%x executable=%t", sha256.Sum256(content), info.Mode()&0o100 != 0)
 }
 
 // ReadTree notes the content and executable bit of each file, and the target of each link.
 func ReadTree(dir string) (Tree, error) { return readTree(dir, false) }
 
 // Snapshot is ReadTree with folders and the files' times, so that even
-// writing the same bytes again shows as a change.
-func Snapshot(dir string) (Tree, error) { return readTree(dir, true) }
+// writing the same bytes again shows as a change. It leaves out only what
+// taking a project's lock creates.
+func Snapshot(dir string) (Tree, error) {
+	tree, err := readTree(dir, true)
+	for _, path := range []string{".skillpkg", ".skillpkg/.gitignore", ".skillpkg/lock"} {
+		delete(tree, path)
+	}
+	return tree, err
+}
 
 func readTree(dir string, exact bool) (Tree, error) {
 	tree, fsys := Tree{}, os.DirFS(dir)
@@ -47,12 +54,33 @@ func readTree(dir string, exact bool) (Tree, error) {
 			return err
 		}
 		content, err := fs.ReadFile(fsys, path)
-		tree[path] = Describe(content, info.Mode()&0o100 != 0)
+		tree[path] = describe(content, info)
 		if exact {
 			tree[path] += " " + info.ModTime().String()
 		}
 		return err
 	})
+}
+
+// Add puts the files at or below path into t under the name as. It follows
+// links, as packing a skill does, and leaves out those that dangle.
+func (t Tree) Add(as, path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		content, err := os.ReadFile(path)
+		t[as] = describe(content, info)
+		return err
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		err = errors.Join(err, t.Add(as+"/"+entry.Name(), filepath.Join(path, entry.Name())))
+	}
+	return err
 }
 
 // Diff lists how got differs from t, one path a line. It is empty if they are equal.

@@ -1,0 +1,66 @@
+// Command bench times the binaries in bin/ against floors measured in the
+// same run. It is behind `make bench`. To add a row, see contenders.go.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+)
+
+func main() {
+	runs := flag.Int("runs", 15, "timed runs of each contender")
+	only := flag.String("only", "", "run only the contenders that match this `regexp`, and their baselines")
+	flag.Parse()
+	if err := run(*runs, *only); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(runs int, only string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	pattern, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	if runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
+	dir, err := os.MkdirTemp("", "skillpkg-bench-")
+	if err != nil {
+		return err
+	}
+	w := &workload{dir: dir}
+	defer func() { err = errors.Join(err, w.close()) }()
+	if err := w.prepare(ctx); err != nil {
+		return err
+	}
+	chosen := choose(contenders(w), pattern)
+	if len(chosen) == 0 {
+		return fmt.Errorf("no contender matches %q", only)
+	}
+	fmt.Printf("%s\n%d runs of each, in turn, after a warm-up; every run's files are checked\n\n", w.description, runs)
+	results, err := measure(ctx, w, chosen, runs)
+	if err != nil {
+		return err
+	}
+	return report(os.Stdout, results)
+}
+
+func choose(all []contender, pattern *regexp.Regexp) []contender {
+	wanted := map[string]bool{}
+	for _, c := range all {
+		if pattern.MatchString(c.name) {
+			wanted[c.name], wanted[c.baseline] = true, true
+		}
+	}
+	return slices.DeleteFunc(all, func(c contender) bool { return !wanted[c.name] })
+}

@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"github.com/skillpkg/skillpkg/client/remote"
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/rig"
+	"github.com/skillpkg/skillpkg/internal/trust"
+)
+
+// A proxy stands in front of a real registry, and is honest until told otherwise.
+type proxy struct {
+	*httptest.Server
+	honest   http.Handler
+	requests atomic.Int32
+
+	t        *testing.T
+	registry *rig.Registry
+	upstream *remote.Client
+	routes   atomic.Pointer[map[string]http.HandlerFunc]
+}
+
+func newProxy(t *testing.T, registry *rig.Registry) *proxy {
+	t.Helper()
+	target, err := url.Parse(registry.URL)
+	check(t, err)
+	p := &proxy{t: t, registry: registry, honest: httputil.NewSingleHostReverseProxy(target)}
+	p.upstream, err = remote.New(registry.URL)
+	check(t, err)
+	p.answer(nil)
+	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.requests.Add(1)
+		if handler := (*p.routes.Load())[r.URL.Path]; handler != nil {
+			handler(w, r)
+			return
+		}
+		p.honest.ServeHTTP(w, r)
+	}))
+	t.Cleanup(p.Close)
+	return p
+}
+
+// answer takes over the given paths, and starts the count of requests again.
+func (p *proxy) answer(routes map[string]http.HandlerFunc) {
+	p.routes.Store(&routes)
+	p.requests.Store(0)
+}
+
+// A parcel is a whole artifact.
+type parcel struct {
+	artifact.Head
+	layer []byte
+}
+
+// fetch returns a release as the real registry has it.
+func (p *proxy) fetch(name, version string) parcel {
+	p.t.Helper()
+	versions, err := p.upstream.Versions(p.t.Context(), []string{name})
+	check(p.t, err)
+	release := findRelease(versions, name, version)
+	if release == nil {
+		p.t.Fatalf("the registry has no %s@%s", name, version)
+	}
+	got, err := p.download(api.Ref{Name: name, Digest: release.Digest})
+	check(p.t, err)
+	return got
+}
+
+func (p *proxy) download(ref api.Ref) (got parcel, err error) {
+	err = p.upstream.Artifacts(p.t.Context(), []api.Ref{ref}, func(_ int, head artifact.Head, layer io.Reader) (err error) {
+		got.Head = head
+		got.layer, err = io.ReadAll(layer)
+		return err
+	})
+	return got, err
+}
+
+func findRelease(versions *api.Versions, name, version string) *api.Release {
+	for _, skill := range versions.Skills {
+		for i, release := range skill.Releases {
+			if skill.Name == name && release.Version == version {
+				return &skill.Releases[i]
+			}
+		}
+	}
+	return nil
+}
+
+// substitute lists forged as name@version, and serves it for any digest of that name.
+func (p *proxy) substitute(name, version string, forged parcel) {
+	p.answer(map[string]http.HandlerFunc{
+		api.VersionsPath: func(w http.ResponseWriter, r *http.Request) {
+			var request api.VersionsRequest
+			p.report(json.NewDecoder(r.Body).Decode(&request))
+			versions, err := p.upstream.Versions(r.Context(), request.Names)
+			p.report(err)
+			if release := findRelease(versions, name, version); release != nil {
+				release.Digest = forged.Digest()
+			}
+			_ = json.NewEncoder(w).Encode(versions)
+		},
+		api.ArtifactsPath: func(w http.ResponseWriter, r *http.Request) {
+			var request api.ArtifactsRequest
+			p.report(json.NewDecoder(r.Body).Decode(&request))
+			var stream []byte
+			for _, ref := range request.Artifacts {
+				next := forged
+				if ref.Name != name {
+					var err error
+					next, err = p.download(ref)
+					p.report(err)
+				}
+				stream = append(next.AppendFrame(append(stream, byte(api.Plain)), int64(len(next.layer))), next.layer...)
+			}
+			w.Header().Set("Content-Type", api.StreamType)
+			_, _ = w.Write(stream) // the client may hang up on a forgery
+		},
+	})
+}
+
+// report is check for a handler's goroutine.
+func (p *proxy) report(err error) {
+	if err != nil {
+		p.t.Errorf("proxy: %v", err)
+	}
+}
+
+// signed returns a with the given key's signature, and no other.
+func (p *proxy) signed(a parcel, privateKey []byte) parcel {
+	p.t.Helper()
+	signer, err := trust.LoadSigner(privateKey, nil)
+	check(p.t, err)
+	signature, err := signer.Sign(a.Manifest)
+	check(p.t, err)
+	a.Referrers = []artifact.Referrer{signature}
+	return a
+}
+
+// remade returns a with another layer and an edited config, well signed by the registry's own key.
+func (p *proxy) remade(a parcel, layer []byte, edit func(*artifact.Config)) parcel {
+	p.t.Helper()
+	info, err := a.Parse()
+	check(p.t, err)
+	if edit != nil {
+		edit(&info.Config)
+	}
+	key, err := os.ReadFile(filepath.Join(p.registry.Data, "signing.key"))
+	check(p.t, err)
+	head := artifact.New(info.Config, info.Origin, artifact.Layer{Digest: artifact.DigestOf(layer), Size: int64(len(layer))})
+	return p.signed(parcel{head, layer}, key)
+}
+
+// edited returns a copy of data with old replaced, which must be there.
+func edited(t *testing.T, data []byte, old, replacement string) []byte {
+	t.Helper()
+	if !bytes.Contains(data, []byte(old)) {
+		t.Fatalf("no %q to replace", old)
+	}
+	return bytes.Replace(data, []byte(old), []byte(replacement), 1)
+}

@@ -1,0 +1,86 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skillpkg/skillpkg/internal/rig"
+)
+
+// startRegistry starts a registry with the named samples, until the test ends.
+func startRegistry(t *testing.T, sampleNames ...string) *rig.Registry {
+	t.Helper()
+	r := &rig.Registry{Bin: binaries(t), Data: t.TempDir()}
+	check(t, r.Start())
+	t.Cleanup(func() { check(t, r.Stop()) })
+	check(t, publishSamples(r, t.TempDir(), sampleNames...))
+	return r
+}
+
+// A user has a home, a cache and one project.
+type user struct {
+	t       *testing.T
+	home    string
+	project string
+	env     []string
+}
+
+// newUser returns a user whose project is set up for the registry at url.
+func newUser(t *testing.T, url string) *user {
+	t.Helper()
+	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
+	u.env = rig.Env(u.home)
+	u.run(0, "init", "--registry", url, "--agent", "claude-code")
+	return u
+}
+
+// run runs skillpkg in the project, checks its exit code, and returns stdout and stderr.
+func (u *user) run(wantCode int, args ...string) (stdout, stderr string) {
+	u.t.Helper()
+	ctx, cancel := context.WithTimeout(u.t.Context(), 2*time.Minute)
+	defer cancel()
+	var out, errOut strings.Builder
+	cmd := exec.CommandContext(ctx, filepath.Join(binaries(u.t), "skillpkg"), args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = u.project, u.env, &out, &errOut
+	code, err := exitCode(cmd.Run())
+	check(u.t, err)
+	if code != wantCode {
+		u.t.Fatalf("skillpkg %.200s: exit code %d, want %d\n%s%s", strings.Join(args, " "), code, wantCode, &out, &errOut)
+	}
+	return out.String(), errOut.String()
+}
+
+// fails runs skillpkg, which must end with the code and an error line that
+// matches the pattern, and leave the project as it was.
+func (u *user) fails(code int, pattern string, args ...string) {
+	u.t.Helper()
+	before, err := rig.Snapshot(u.project)
+	check(u.t, err)
+	_, stderr := u.run(code, args...)
+	if !regexp.MustCompile("(?m)^error: .*(?:" + pattern + ")").MatchString(stderr) {
+		u.t.Errorf("no error line matches %#q:\n%s", pattern, stderr)
+	}
+	after, err := rig.Snapshot(u.project)
+	check(u.t, err)
+	if diff := before.Diff(after); diff != "" {
+		u.t.Errorf("the project changed:\n%s", diff)
+	}
+}
+
+// skills returns the path of the agent's folder.
+func (u *user) skills() string { return filepath.Join(u.project, ".claude", "skills") }
+
+func (u *user) cache() string { return filepath.Join(u.home, "cache") }
+
+// cloneAfresh leaves of the project what a new clone would have.
+func (u *user) cloneAfresh() {
+	u.t.Helper()
+	check(u.t, os.RemoveAll(filepath.Join(u.project, ".claude")))
+	check(u.t, os.RemoveAll(filepath.Join(u.project, ".skillpkg")))
+}
