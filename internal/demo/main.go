@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -36,7 +37,7 @@ func run(listen string) (err error) {
 		return err
 	}
 	d := &demo{ctx: ctx, dir: dir, project: filepath.Join(dir, "project")}
-	d.registry = &rig.Registry{Bin: filepath.Join(root, "bin"), Data: filepath.Join(dir, "registry"), Listen: listen}
+	d.registry = &rig.Registry{Bin: filepath.Join(root, "bin"), Data: filepath.Join(dir, "registry"), Listen: cmp.Or(listen, "127.0.0.1:0")}
 	defer func() { err = errors.Join(err, d.registry.Stop(), os.RemoveAll(dir)) }()
 
 	d.check(os.Mkdir(d.project, 0o755))

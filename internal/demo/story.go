@@ -11,8 +11,8 @@ import (
 
 func (d *demo) publish() {
 	d.chapter("Start a registry")
-	d.check(d.registry.Start())
 	d.prompt("skillpkg-registry", "serve", "--data", d.registry.Data, "--listen", d.registry.Listen)
+	d.check(d.registry.Start())
 	d.say("listening on %s", d.registry.URL)
 
 	d.chapter("Publish: each git tag becomes signed OCI artifacts")
