@@ -58,7 +58,9 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	// Mirrors hold private repositories, and dir may be one that others can read.
+	mirrors := filepath.Join(dir, "mirrors")
+	if err := os.MkdirAll(mirrors, 0o700); err != nil {
 		return nil, err
 	}
 	r := &Registry{log: config.Log, lock: flock.New(filepath.Join(dir, "lock"))}
@@ -92,7 +94,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	}
 	r.Key = signer.Key
 	r.syncer = syncer.New(syncer.Config{
-		Dir: filepath.Join(dir, "mirrors"), Store: r.store, Signer: signer, FetchTimeout: config.FetchTimeout, Log: r.log,
+		Dir: mirrors, Store: r.store, Signer: signer, FetchTimeout: config.FetchTimeout, Log: r.log,
 	})
 	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
 	r.Handler = (&server.Server{

@@ -136,9 +136,7 @@ func TestDataFolder(t *testing.T) {
 
 	equal(t, "removal", os.RemoveAll(filepath.Join(r.Dir, "search")), nil)
 	r = registrytest.StartWith(t, config)
-	for must(r.Admin().Search(t.Context(), "reconcile", "", 5)).Total != 1 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	eventually(t, "search is rebuilt", func() bool { return must(r.Admin().Search(t.Context(), "reconcile", "", 5)).Total == 1 })
 	r.Stop()
 
 	key := filepath.Join(r.Dir, registry.SigningKeyFile)
@@ -184,7 +182,7 @@ func TestRequests(t *testing.T) {
 	}
 
 	part := ask(r, "GET /v2/oak/memo/blobs/"+string(info.Content), "Range", "bytes=0-1")
-	equal(t, "range", fmt.Sprint(part.Code, part.Body.Bytes()), "206 [31 139]")
+	equal(t, "range", fmt.Sprintf("%d %x", part.Code, part.Body), "206 1f8b")
 	var versions api.Versions
 	zipped := ask(r, `POST /api/v1/versions {"names":["oak/memo"]}`, "Accept-Encoding", "gzip")
 	equal(t, "gzip", json.NewDecoder(must(gzip.NewReader(zipped.Body))).Decode(&versions), nil)

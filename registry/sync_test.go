@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -43,6 +44,15 @@ func contains(t *testing.T, got any, want string) {
 	t.Helper()
 	if !strings.Contains(fmt.Sprint(got), want) {
 		t.Errorf("got %v, want it to say %q", got, want)
+	}
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
 	}
 }
 
@@ -269,9 +279,7 @@ func TestPollingPassesARemoteThatHangs(t *testing.T) {
 	close(hang)
 	<-hung
 	repo.Release("v1.1.0")
-	for must(r.Admin().Info(t.Context(), "oak/memo", "")).Version != "1.1.0" {
-		time.Sleep(10 * time.Millisecond)
-	}
+	eventually(t, "the tag is found", func() bool { return must(r.Admin().Info(t.Context(), "oak/memo", "")).Version == "1.1.0" })
 }
 
 func TestFetchTimesOut(t *testing.T) {
@@ -283,6 +291,22 @@ func TestFetchTimesOut(t *testing.T) {
 		_, err := r.Admin().AddRepo(t.Context(), api.AddRepo{URL: scheme + "://" + silent.Listener.Addr().String() + "/kit", Namespace: "oak"})
 		contains(t, err, "timed out after 100ms")
 	}
+}
+
+func TestNoVersionWithoutItsLayer(t *testing.T) {
+	t.Parallel()
+	r, repo := registrytest.StartWith(t, registry.Config{Log: slog.New(slog.DiscardHandler)}), kit(t)
+	folder := filepath.Join(r.Dir, "blobs", "zstd")
+	equal(t, "breaking the blob store", errors.Join(os.Remove(folder), os.WriteFile(folder, nil, 0o600)), nil)
+	_, err := r.Admin().AddRepo(t.Context(), api.AddRepo{URL: repo.URL(), Namespace: "oak", Public: new(true)})
+	contains(t, err, "the registry failed")
+	equal(t, "repositories", len(must(r.Admin().Repos(t.Context()))), 0)
+	equal(t, "skills", len(must(r.Admin().Versions(t.Context(), []string{"oak/memo"})).Skills), 0)
+
+	equal(t, "mending it", os.Remove(folder), nil)
+	report := r.Add(api.AddRepo{URL: repo.URL(), Namespace: "oak"})
+	equal(t, "versions", report.Versions, 2)
+	equal(t, "public", report.Public, false)
 }
 
 func TestDamagedMirrorIsReplaced(t *testing.T) {

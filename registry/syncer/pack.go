@@ -35,8 +35,9 @@ func newPacker(s *store.Store) *packer {
 // layerOf returns the layer of a release that pack has had.
 func (p *packer) layerOf(r index.Release) artifact.Layer { return p.layers[keyOf(r)] }
 
-// pack stores the layers of one tag's releases, and returns those that the store lacked.
-func (p *packer) pack(ctx context.Context, releases []index.Release) ([]store.Content, error) {
+// pack makes the layers of one tag's releases, and returns those that the store
+// lacked. They are compressed and stored in writes, while git is read on.
+func (p *packer) pack(ctx context.Context, releases []index.Release, writes *errgroup.Group) ([]store.Content, error) {
 	var todo []index.Release
 	for _, r := range releases {
 		if _, done := p.layers[keyOf(r)]; !done {
@@ -45,7 +46,7 @@ func (p *packer) pack(ctx context.Context, releases []index.Release) ([]store.Co
 	}
 	layers, contents := make([]artifact.Layer, len(todo)), make([]store.Content, len(todo))
 	err := inParallel(ctx, len(todo), func(i int) (err error) {
-		if layers[i], contents[i], err = p.packOne(ctx, todo[i]); err != nil {
+		if layers[i], contents[i], err = p.packOne(ctx, todo[i], writes); err != nil {
 			return fmt.Errorf("%s@%s: %w", todo[i].Name, todo[i].Version, err)
 		}
 		return nil
@@ -60,7 +61,7 @@ func (p *packer) pack(ctx context.Context, releases []index.Release) ([]store.Co
 }
 
 // packOne returns no content for a layer that is stored already.
-func (p *packer) packOne(ctx context.Context, r index.Release) (layer artifact.Layer, none store.Content, err error) {
+func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.Group) (layer artifact.Layer, none store.Content, err error) {
 	content := store.Content{Category: r.Skill.Config.Category, Keywords: r.Skill.Config.Keywords}
 	files := slices.Clone(r.Package.Files)
 	size := int64(2048)
@@ -78,7 +79,11 @@ func (p *packer) packOne(ctx context.Context, r index.Release) (layer artifact.L
 	if err := p.memory.Acquire(ctx, size); err != nil {
 		return layer, none, err
 	}
-	defer p.memory.Release(size)
+	defer func() {
+		if content.Digest == "" {
+			p.memory.Release(size)
+		}
+	}()
 	packed := bytes.NewBuffer(make([]byte, 0, size))
 	if layer, err = artifact.WriteLayer(packed, r.Skill.Name, files); err != nil {
 		return layer, none, err
@@ -87,7 +92,11 @@ func (p *packer) packOne(ctx context.Context, r index.Release) (layer artifact.L
 		return layer, none, err
 	}
 	content.Digest = layer.Digest
-	return layer, content, p.store.PutLayer(ctx, layer.Digest, packed.Bytes())
+	writes.Go(func() error {
+		defer p.memory.Release(size)
+		return p.store.PutLayer(ctx, content.Digest, packed.Bytes())
+	})
+	return layer, content, nil
 }
 
 // inParallel calls do for 0 to n-1 on every core, and stops at the first error.

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,9 @@ const (
 	groupReleases = 5000
 	groupDocBytes = 32 << 20
 )
+
+// maxWrites is how many layers of a group may be on their way to the blob store.
+const maxWrites = 8
 
 // publish indexes what a fetch brought, and notes the result in repo and report.
 func (s *Syncer) publish(ctx context.Context, repo *store.Repo, fetched *fetch, report *api.SyncReport) error {
@@ -78,6 +82,7 @@ type group struct {
 	unsigned []unsigned // one for each of Releases
 	archived map[string]bool
 	docBytes int
+	writes   errgroup.Group // of Layers
 }
 
 type unsigned struct {
@@ -125,12 +130,14 @@ func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *
 		return nil
 	})
 	err = stages.Wait()
+	_ = r.group.writes.Wait() // of a group that an error left behind
 	return summary, err
 }
 
 func (r *run) newGroup() {
 	r.group = &group{archived: map[string]bool{},
 		Publication: store.Publication{Repo: r.repo, Tags: map[string]string{}, Skills: map[string]store.SkillState{}}}
+	r.group.writes.SetLimit(maxWrites)
 }
 
 func (r *run) flush(ctx context.Context) error {
@@ -161,7 +168,7 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 		}
 		return taken
 	})
-	layers, err := r.packer.pack(ctx, releases)
+	layers, err := r.packer.pack(ctx, releases, &r.group.writes)
 	if err != nil {
 		return err
 	}
@@ -240,7 +247,7 @@ func (s *Syncer) commit(ctx context.Context, g *group, tally *tally) error {
 		g.Releases[i].Head = head
 		return err
 	})
-	if err != nil {
+	if err := cmp.Or(g.writes.Wait(), err); err != nil {
 		return err
 	}
 	kept, err := s.config.Store.Publish(ctx, &g.Publication)
