@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -25,13 +24,14 @@ import (
 	"github.com/go-git/go-git/v5/storage/memory"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/gitremote"
 )
 
 // A Mirror is a bare repository in Dir that follows Remote. It is only a
 // cache, and one goroutine at a time may use it.
 type Mirror struct {
 	Dir     string
-	Remote  Remote
+	Remote  gitremote.Remote
 	Head    bool          // follow the default branch too
 	Timeout time.Duration // for a fetch
 }
@@ -57,10 +57,10 @@ func (r Refs) Fingerprint() string {
 func (m *Mirror) List(ctx context.Context) (refs Refs, err error) {
 	ctx, cancel := limit(ctx, min(m.Timeout, listTimeout))
 	defer cancel()
-	if m.Remote.isHTTP {
+	if m.Remote.IsHTTP() {
 		refs.targets, err = m.listHTTP(ctx)
 	}
-	if !m.Remote.isHTTP || err != nil && gitMayHelp(ctx) {
+	if !m.Remote.IsHTTP() || err != nil && gitMayHelp(ctx) {
 		refs.viaGit = true
 		refs.targets, err = m.listWithGit(ctx)
 	}
@@ -71,12 +71,11 @@ func (m *Mirror) List(ctx context.Context) (refs Refs, err error) {
 }
 
 func gitMayHelp(ctx context.Context) bool {
-	_, err := exec.LookPath("git")
-	return err == nil && ctx.Err() == nil
+	return gitremote.HasGit() && ctx.Err() == nil
 }
 
 func (m *Mirror) origin() *config.RemoteConfig {
-	return &config.RemoteConfig{Name: "origin", URLs: []string{m.Remote.full}}
+	return &config.RemoteConfig{Name: "origin", URLs: []string{m.Remote.WithCredentials()}}
 }
 
 func (m *Mirror) listHTTP(ctx context.Context) (map[string]string, error) {
@@ -159,6 +158,6 @@ func (m *Mirror) explain(ctx context.Context, err error) error {
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
 	}
-	return fault.Hint(fault.Invalid.New("cannot fetch %s: %.300s", m.Remote, m.Remote.scrub(err.Error())),
+	return fault.Hint(fault.Invalid.New("cannot fetch %s: %.300s", m.Remote, m.Remote.Scrub(err.Error())),
 		"try `git ls-remote %s` on the registry's machine, as its user", m.Remote)
 }

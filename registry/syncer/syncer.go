@@ -22,6 +22,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/trust"
 	"github.com/skillpkg/skillpkg/registry/mirror"
@@ -116,7 +117,7 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 	if err != nil {
 		return nil, err
 	}
-	remote, err := mirror.ParseRemote(request.URL)
+	remote, err := gitremote.Parse(request.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +221,7 @@ func (s *Syncer) syncOne(ctx context.Context, id string, report *api.SyncReport)
 	return repo, nil
 }
 
-func (s *Syncer) mirrorOf(repo *store.Repo, remote mirror.Remote) *mirror.Mirror {
+func (s *Syncer) mirrorOf(repo *store.Repo, remote gitremote.Remote) *mirror.Mirror {
 	return &mirror.Mirror{Dir: filepath.Join(s.config.Dir, repo.ID+".git"), Remote: remote, Head: repo.Snapshots, Timeout: s.config.FetchTimeout}
 }
 
@@ -232,7 +233,7 @@ type fetch struct {
 
 // fetch returns nil if neither the remote nor the settings have changed.
 func (s *Syncer) fetch(ctx context.Context, repo *store.Repo) (*fetch, error) {
-	remote, err := mirror.ParseRemote(repo.Remote)
+	remote, err := gitremote.Parse(repo.Remote)
 	if err != nil {
 		return nil, err
 	}

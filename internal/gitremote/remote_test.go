@@ -1,4 +1,4 @@
-package mirror
+package gitremote
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ var remotes = map[string]string{ // to what is shown; "" if refused
 	"https://bot:SECRET/x@host/kit":         "",
 	"https://bot:12/SECRET@host/kit":        "",
 	"https://host/kit?private_token=SECRET": "",
-	"bot:SECRET@host:kit":                   "",
+	"bot:SECRET@host:kit":                   "bot@host:kit",
 	"ftp://bot:SECRET@host/kit":             "",
 	"ext::sh -c date":                       "",
 	"--upload-pack=x:y":                     "",
@@ -25,31 +25,31 @@ var remotes = map[string]string{ // to what is shown; "" if refused
 	"":                                      "",
 }
 
-func TestParseRemote(t *testing.T) {
+func TestParse(t *testing.T) {
 	for raw, want := range remotes {
-		r, err := ParseRemote(raw)
+		r, err := Parse(raw)
 		if r.String() != want || (err == nil) != (want != "") {
 			t.Errorf("%q: got %q and %v, want %q", raw, r, err, want)
 		}
 		if err != nil && strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: the error has the secret: %v", raw, err)
 		}
-		if err == nil && strings.Contains(r.scrub("fatal: "+raw), "SECRET") {
+		if err == nil && strings.Contains(r.Scrub("fatal: "+raw), "SECRET") {
 			t.Errorf("%q: the secret is not scrubbed", raw)
 		}
 	}
 }
 
-func FuzzParseRemote(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	for raw := range remotes {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		r, err := ParseRemote(raw)
+		r, err := Parse(raw)
 		if err != nil {
 			return
 		}
-		if shown, err := ParseRemote(r.String()); err == nil && shown.HasCredentials() {
+		if shown, err := Parse(r.String()); err == nil && shown.HasCredentials() {
 			t.Errorf("%q is shown with credentials, as %q", raw, r)
 		}
 	})
