@@ -81,6 +81,12 @@ func (l *Layout) get(key artifact.Digest) (*artifact.Copy, error) {
 		if err != nil {
 			return nil, err
 		}
+		if i == 0 && d.MediaType.IsIndex() {
+			c.Index = raw
+			if raw, c.Platforms, err = artifact.FollowIndex(raw, l.read); err != nil {
+				return nil, err
+			}
+		}
 		var m v1.Manifest
 		if err := json.Unmarshal(raw, &m); err != nil || len(m.Layers) != 1 {
 			return nil, fmt.Errorf("%s is no manifest of one layer", d.Digest)

@@ -47,11 +47,15 @@ func NewWriter(dir string, files Files) *Writer {
 func (w *Writer) Add(key artifact.Digest, name, version string, layer artifact.Digest, c *artifact.Copy) error {
 	main := artifact.Describe(types.OCIManifestSchema1, c.Manifest)
 	main.ArtifactType = artifact.Type
+	blobs := [][]byte{c.Manifest, c.Config}
+	if len(c.Index) > 0 {
+		main = artifact.Describe(types.OCIImageIndex, c.Index)
+		blobs = append(append(blobs, c.Index), c.Platforms...)
+	}
 	// OCI tools split "folder:tag" at a colon and allow no slash in a tag.
 	tag := strings.NewReplacer("/", ".", "+", "_").Replace(skill.OCIName(name) + "-" + version)
 	main.Annotations = map[string]string{annotationRef: tag, annotationKey: string(key)}
 	var referrers []v1.Descriptor
-	blobs := [][]byte{c.Manifest, c.Config}
 	for _, r := range c.Referrers {
 		var m v1.Manifest
 		err := json.Unmarshal(r.Manifest, &m)

@@ -13,9 +13,14 @@ import (
 //	head length (4 bytes, big-endian), layer length (4), head, layer
 //
 // The head is a list of fields, each a 4-byte length and its bytes: manifest,
-// config, then the type, manifest and content of each referrer.
+// config, then the type, manifest and content of each referrer. An image index
+// and its other blobs come last, in the shape of referrers whose type has no slash.
 
-const frameHeader = 8
+const (
+	frameHeader   = 8
+	frameIndex    = "index"
+	framePlatform = "platform"
+)
 
 // MaxHeadBytes bounds an artifact's manifest, config and referrers together.
 const MaxHeadBytes = 16 << 20
@@ -31,6 +36,16 @@ func (h Head) AppendFrame(b []byte, layerSize int64) []byte {
 		field([]byte(r.Type))
 		field(r.Manifest)
 		field(r.Content)
+	}
+	if len(h.Index) > 0 {
+		field([]byte(frameIndex))
+		field(h.Index)
+		field(nil)
+	}
+	for _, blob := range h.Platforms {
+		field([]byte(framePlatform))
+		field(blob)
+		field(nil)
 	}
 	binary.BigEndian.PutUint32(b[start:], uint32(len(b)-start-frameHeader))
 	binary.BigEndian.PutUint32(b[start+4:], uint32(layerSize))
@@ -66,7 +81,14 @@ func ReadFrame(r io.Reader) (h Head, layerSize int64, err error) {
 	}
 	h.Manifest, h.Config = field(), field()
 	for len(rest) > 0 {
-		h.Referrers = append(h.Referrers, Referrer{Type: string(field()), Manifest: field(), Content: field()})
+		switch r := (Referrer{Type: string(field()), Manifest: field(), Content: field()}); r.Type {
+		case frameIndex:
+			h.Index = r.Manifest
+		case framePlatform:
+			h.Platforms = append(h.Platforms, r.Manifest)
+		default:
+			h.Referrers = append(h.Referrers, r)
+		}
 	}
 	if err != nil {
 		return Head{}, 0, err

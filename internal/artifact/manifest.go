@@ -44,7 +44,7 @@ type Config struct {
 	License       string            `json:"license,omitempty"`
 	Compatibility string            `json:"compatibility,omitempty"`
 	AllowedTools  []string          `json:"allowedTools,omitempty"`
-	Metadata      map[string]string `json:"metadata,omitempty"`
+	Metadata      Metadata          `json:"metadata,omitempty"`
 	Dependencies  map[string]string `json:"dependencies,omitempty"` // namespace/name to range
 }
 
@@ -62,6 +62,8 @@ type Origin struct {
 
 // A Head is all of an artifact but its layer, as the exact bytes that digests cover.
 type Head struct {
+	Index     []byte   // the image index that leads to Manifest, in ToolHive's format only
+	Platforms [][]byte // the index's other manifests and their configs, without which OCI tools cannot copy it
 	Manifest  []byte
 	Config    []byte
 	Referrers []Referrer
@@ -116,14 +118,23 @@ func marshal[T Config | v1.Manifest](v T) []byte {
 	return data
 }
 
-// Digest returns the manifest's digest, which names the whole artifact.
-func (h Head) Digest() Digest { return DigestOf(h.Manifest) }
+// Digest names the whole artifact, and is what signatures cover: the index's
+// digest if there is one, else the manifest's.
+func (h Head) Digest() Digest {
+	if len(h.Index) > 0 {
+		return DigestOf(h.Index)
+	}
+	return DigestOf(h.Manifest)
+}
 
 // Info is what a Head says.
 type Info struct {
 	Config Config
 	Origin Origin
 	Layer  Layer
+	Folder string // where the files are in the layer; empty for its top
+	// Requires holds the OCI references that a skill in ToolHive's format asks for.
+	Requires []string
 }
 
 // Parse reads the manifest, and the config if it is the one that the manifest
@@ -133,7 +144,15 @@ func (h Head) Parse() (*Info, error) {
 	if err := json.Unmarshal(h.Manifest, &m); err != nil {
 		return nil, fault.Refused.New("bad manifest: %w", err)
 	}
-	if m.Config.MediaType != ConfigType || len(m.Layers) != 1 || m.Layers[0].MediaType != LayerType {
+	if len(h.Index) > 0 {
+		if children, err := indexChildren(h.Index); err != nil {
+			return nil, err
+		} else if children[0].Digest != DigestOf(h.Manifest).Hash() {
+			return nil, fault.Refused.New("the manifest is not the one that the index names")
+		}
+	}
+	ours := m.Config.MediaType == ConfigType
+	if len(m.Layers) != 1 || ours && m.Layers[0].MediaType != LayerType || !ours && !isToolHive(&m, h.Config) {
 		return nil, fault.Refused.New("not a skill: want a config of type %s and one layer of type %s", ConfigType, LayerType)
 	}
 	if m.Config.Digest != DigestOf(h.Config).Hash() {
@@ -156,8 +175,12 @@ func (h Head) Parse() (*Info, error) {
 	if info.Layer.Size > MaxLayerBytes {
 		return nil, fault.Refused.New("the layer is over the limit of 64 MiB for a skill")
 	}
+	if !ours {
+		return info, info.readToolHive(&m, h.Config)
+	}
 	if err := json.Unmarshal(h.Config, &info.Config); err != nil {
 		return nil, fault.Refused.New("bad config: %w", err)
 	}
+	info.Folder = info.Config.Name
 	return info, nil
 }
