@@ -28,10 +28,10 @@ type address struct {
 func cutAddress(text string) (a address) {
 	text = strings.TrimPrefix(text, "git+")
 	first, _, _ := strings.Cut(text, "/")
-	at := strings.LastIndex(first, "@")
-	if strings.LastIndex(first, ":") < at && strings.Count(first, "@") > 1 || first == text && strings.LastIndex(first, ":") < at {
-		at = strings.LastIndex(first[:max(0, strings.LastIndex(first, ":"))], "@") // the last @ starts a range
+	if first == text { // scp-style, so an @ after the last colon belongs to a range or ref
+		first = first[:strings.LastIndex(first, ":")+1]
 	}
+	at := strings.LastIndex(first, "@")
 	_, port, hasColon := strings.Cut(first[at+1:], ":")
 	if !hasColon || at < 0 && port != "" && strings.Trim(port, "0123456789") == "" {
 		text, a.shorthand = "https://"+text, true
@@ -65,6 +65,10 @@ func parseGit(text string) (Spec, error) {
 		// The query and the fragment of a page say only how to show it.
 		s.RefAndPath = strings.Join(page, "/")
 	} else {
+		// Such an @ ends a password that has a slash in it, or is a misspelt ref.
+		if slices.ContainsFunc(a.parts[:len(a.parts)-1], func(part string) bool { return strings.LastIndex(part, "@") > 0 }) {
+			return refuse("the address has an @ inside its path", gitForm)
+		}
 		last := &a.parts[len(a.parts)-1]
 		if at := strings.LastIndex(*last, "@"); at > 0 {
 			*last, s.Range = (*last)[:at], (*last)[at+1:]

@@ -78,20 +78,21 @@ func usage(err error) (Spec, error) { return Spec{}, fault.Usage.New("%w", err) 
 // respell returns our spelling of another tool's shorthand, or "".
 func respell(text string) string {
 	prefix, rest, _ := strings.Cut(text, ":")
-	if strings.Contains(rest, "@") && !strings.HasPrefix(rest, "//") {
+	if owner, _, _ := strings.Cut(rest, "/"); strings.Contains(owner, "@") {
 		rest = "OWNER/REPO" // it may hold credentials
 	}
+	alias := ", or git@" + prefix + ":" + rest + " for a host in ssh's configuration"
 	switch {
 	case strings.HasPrefix(text, "@") && !strings.Contains(text, ":"):
 		return strings.TrimLeft(text, "@") + " or github.com/OWNER/REPO"
-	case strings.HasPrefix(rest, "//") || rest == "" || strings.HasSuffix(rest, ".git") && !strings.Contains(rest, "://"):
-		return "" // a URL, or a host from ssh's configuration
+	case strings.HasPrefix(rest, "//") || rest == "":
+		return ""
 	case prefix == "github" || prefix == "gh":
-		return "github.com/" + rest
+		return "github.com/" + rest + alias
 	case prefix == "gitlab":
-		return "gitlab.com/" + rest
+		return "gitlab.com/" + rest + alias
 	case prefix == "bitbucket":
-		return "bitbucket.org/" + rest
+		return "bitbucket.org/" + rest + alias
 	case prefix == "git" && strings.Contains(text, "://"):
 		return "the URL without git: before it"
 	case (prefix == "path" || prefix == "file") && isLocal(rest):

@@ -100,7 +100,7 @@ func parseSCP(raw string) (r Remote, ok bool) {
 	if host, path, isIPv6 := strings.Cut(rest, "]:"); isIPv6 && rest[0] == '[' {
 		r.host, r.path = host[1:], path
 	}
-	if !ok || r.host == "" || r.host[0] == '-' || r.path == "" || r.path[0] == ':' || strings.ContainsAny(r.host, "/ ") {
+	if !ok || r.host == "" || strings.HasPrefix(r.path, "//") || r.host[0] == '-' || r.path == "" || r.path[0] == ':' || strings.ContainsAny(r.host, "/ ") {
 		return Remote{}, false
 	}
 	r.full, r.shown, r.identity = user+rest, user+rest, trimGit(user+rest)

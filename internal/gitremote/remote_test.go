@@ -54,3 +54,23 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOwner(t *testing.T) {
+	for raw, want := range map[string]string{
+		"https://github.com/Oak.Labs/kit.git":  "oak-labs",
+		"git@github.com:oak/kit.git":           "oak",
+		"https://gitlab.com/oak/tools/kit":     "oak",
+		"https://dev.azure.com/oak/p/_git/kit": "oak",
+		"git@ssh.dev.azure.com:v3/oak/p/kit":   "oak",
+		"https://example.com/scm/oak/kit.git":  "oak",
+		"file:///srv/oak/kit/.git":             "oak",
+		"https://git.example.com/kit.git":      "example",
+		"git://127.0.0.1:9418/kit.git":         "git",
+		"git@[::1]:kit":                        "git",
+		"file:///kit":                          "git",
+	} {
+		if r, err := Parse(raw); err != nil || r.Owner() != want {
+			t.Errorf("%q: got %q and %v, want %q", raw, r.Owner(), err, want)
+		}
+	}
+}
