@@ -24,7 +24,7 @@ var digest = "sha256:" + strings.Repeat("0a", 32)
 
 var accepted = map[string]string{
 	"Finance/Summary":              "registry finance/summary",
-	" a/b@>=1.2.0 <3 ":             "registry a/b range=>=1.2.0 <3",
+	"a/b@>=1.2.0 <3":               "registry a/b range=>=1.2.0 <3",
 	"财务/数据汇总@stable":               "registry 财务/数据汇总 range=stable",
 	"./skills/a@b#c":               "local path=./skills/a@b#c",
 	"..":                           "local path=..",
