@@ -1,12 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -31,6 +31,8 @@ type admitted struct {
 // use once it has passed the gate. Nothing else reads an artifact.
 type fetcher struct {
 	*job
+	// gate, if set, stands in for the job's.
+	gate *gate.Gate
 	// use runs in parallel. If it finds a cached artifact damaged, it is called again with a fresh one.
 	use func(*admitted) error
 	// refused, if set, is told of artifacts that fail a check, and the rest go on.
@@ -39,9 +41,6 @@ type fetcher struct {
 	total int
 	done  atomic.Int64
 }
-
-// A receiver takes one download.
-type receiver func(e *lockfile.Entry, head artifact.Head, writeLayer func(io.Writer) error) error
 
 func (f *fetcher) fetch(ctx context.Context, entries []*lockfile.Entry) error {
 	f.total = len(entries)
@@ -69,6 +68,9 @@ func (f *fetcher) settle(e *lockfile.Entry, err error) error {
 
 // useStored tries the vendor folder or the cache. It reports false if a download is called for.
 func (f *fetcher) useStored(e *lockfile.Entry) (found bool, err error) {
+	if e.Source().Kind == lockfile.Local {
+		return false, nil
+	}
 	stored, fromVendor, err := f.openStored(e)
 	if err == nil {
 		err = f.admit(e, stored)
@@ -118,22 +120,22 @@ func (j *job) openStored(e *lockfile.Entry) (stored *artifact.Copy, fromVendor b
 		if err != nil {
 			return nil, false, err
 		}
-		if stored, err := store.Get(e.Digest); err == nil || !j.vendored {
+		if stored, err := store.Get(e.Key()); err == nil || !j.vendored {
 			return stored, false, err
 		}
 	}
 	vendor, err := j.vendor()
-	if !fromVendor && (err != nil || !vendor.Has(e.Digest)) {
+	if !fromVendor && (err != nil || !vendor.Has(e.Key())) {
 		return nil, false, fs.ErrNotExist
 	}
 	if err == nil {
-		stored, err = vendor.Get(e.Digest)
+		stored, err = vendor.Get(e.Key())
 	}
 	return stored, true, err
 }
 
 func (f *fetcher) admit(e *lockfile.Entry, c *artifact.Copy) error {
-	pass, err := f.gate.Admit(e, c)
+	pass, err := cmp.Or(f.gate, f.job.gate).Admit(e, c)
 	if err != nil {
 		return err
 	}
@@ -159,30 +161,35 @@ func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error
 		}
 		workers.Go(func() error {
 			err := f.admit(e, &pending.Copy)
-			if err == nil {
-				return pending.Keep(e.Digest)
+			if err == nil && e.Source().Kind != lockfile.Local {
+				return pending.Keep(e.Key())
 			}
 			if pending.Discard(); isBadCopy(err) {
-				err = fmt.Errorf("%s from %s: %w", e, f.sourceOf(e), err)
+				err = fmt.Errorf("%s from %s: %w", e, f.describe(e.Source()), err)
 			}
 			return f.settle(e, err)
 		})
 		return nil
 	}
-	bySource := map[string][]*lockfile.Entry{}
-	for _, e := range entries {
-		bySource[e.Registry] = append(bySource[e.Registry], e)
-	}
-	groups := slices.Collect(maps.Values(bySource))
-	err = each(ctx, len(groups), func(i int) error { return f.downloadFromRegistry(ctx, groups[i], receive) })
+	var downloads errgroup.Group
+	downloads.SetLimit(4)
+	_ = bySource(entries, (*lockfile.Entry).Source, func(from lockfile.Source, entries []*lockfile.Entry) error {
+		downloads.Go(func() error {
+			s, err := f.source(from)
+			if err != nil {
+				return err
+			}
+			return s.download(ctx, entries, receive)
+		})
+		return nil
+	})
+	err = downloads.Wait()
 	// A worker's error also cancels the downloads, and is the cause.
 	if workerErr := workers.Wait(); workerErr != nil {
 		return workerErr
 	}
 	return err
 }
-
-func (j *job) sourceOf(e *lockfile.Entry) string { return j.manifest.Registries[e.Registry].URL }
 
 // each calls do for 0 to n-1 on all processors, until one call fails.
 func each(ctx context.Context, n int, do func(i int) error) error {

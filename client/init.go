@@ -25,14 +25,11 @@ type InitOptions struct {
 // Init writes a manifest, or adds to one that exists, and returns it.
 func (p *Project) Init(ctx context.Context, opts InitOptions) (*manifest.Manifest, error) {
 	return p.Edit(ctx, func(m *manifest.Manifest) error {
-		for _, id := range opts.Agents {
-			a, err := agent.Find(id)
-			if err != nil {
-				return err
-			}
-			if !slices.Contains(m.Agents, a.ID) {
-				m.Agents = append(m.Agents, a.ID)
-			}
+		if err := addAgents(m, opts.Agents); err != nil {
+			return err
+		}
+		if _, err := p.agentDirs(m); err != nil {
+			return err
 		}
 		if len(m.Agents) == 0 {
 			m.Agents = p.detectAgents()
@@ -42,6 +39,19 @@ func (p *Project) Init(ctx context.Context, opts InitOptions) (*manifest.Manifes
 		}
 		return p.PinRegistry(ctx, m, manifest.DefaultRegistry, opts.Registry, opts.Key)
 	})
+}
+
+func addAgents(m *manifest.Manifest, ids []string) error {
+	for _, id := range ids {
+		a, err := agent.Find(id)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(m.Agents, a.ID) {
+			m.Agents = append(m.Agents, a.ID)
+		}
+	}
+	return nil
 }
 
 // Edit changes the manifest alone, under the project's lock, and returns it.

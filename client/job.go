@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/skillpkg/skillpkg/client/cache"
@@ -13,6 +14,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/client/remote"
+	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
@@ -36,26 +38,35 @@ type job struct {
 	lockFile     projectFile
 	dirs         []string // where agents look
 	gate         *gate.Gate
+	formerGate   *gate.Gate // by the manifest as the job found it
 	cache        func() (*cache.Cache, error)
 	vendored     bool
 	vendor       func() (*layout.Layout, error)
 	cleanups     []func()
 
+	sourcesMu sync.Mutex
+	sources   map[lockfile.Source]source
+	folders   folderCache
+
 	// What the command asked for, beyond making the project match its manifest.
-	eager    []string        // skills that get first pick in a resolution
-	unlocked map[string]bool // skills whose locked version no longer counts
-	narrow   []string        // skills whose range becomes ^ of the version picked
+	eager    []string          // skills that get first pick in a resolution
+	unlocked map[string]bool   // skills whose locked version no longer counts
+	narrow   map[string]string // skills whose range becomes ^ of the version picked, unless this one allows it
+	removed  []string
 	resolved map[string]*candidate
 	strict   bool // local edits in the way are an error, not a warning
 	revendor bool // write the vendor folder, from other sources than itself
 
 	mu     sync.Mutex
 	report Report
+	warned map[string]bool
 }
 
 // begin locks and reads the project. The caller must close the job.
 func (p *Project) begin(ctx context.Context, opts Options) (*job, error) {
-	j := &job{Project: p, Options: opts, unlocked: map[string]bool{}}
+	j := &job{Project: p, Options: opts, unlocked: map[string]bool{}, narrow: map[string]string{}, sources: map[lockfile.Source]source{}}
+	j.warned = map[string]bool{}
+	j.folders.open = map[string]*index.Folder{}
 	if opts.DryRun {
 		j.workspace = installer.Preview(p.Root)
 	} else {
@@ -102,6 +113,9 @@ func (j *job) load() error {
 	if j.gate, err = gate.New(j.manifest); err != nil {
 		return err
 	}
+	if j.formerGate, err = gate.New(j.manifest.Clone()); err != nil {
+		return err
+	}
 	return j.workspace.Sweep(append([]string{j.Root}, j.dirs...))
 }
 
@@ -112,7 +126,7 @@ func (j *job) onClose(cleanup func()) {
 }
 
 func (j *job) close() {
-	for _, cleanup := range j.cleanups {
+	for _, cleanup := range slices.Backward(j.cleanups) {
 		cleanup()
 	}
 	j.workspace.Close()
@@ -121,7 +135,9 @@ func (j *job) close() {
 func (j *job) warn(err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.report.Warnings = append(j.report.Warnings, Warning{err})
+	if !j.warned[err.Error()] {
+		j.warned[err.Error()], j.report.Warnings = true, append(j.report.Warnings, Warning{err})
+	}
 }
 
 // connect returns a client for one of the manifest's registries.

@@ -20,7 +20,7 @@ func (j *job) pin(e *lockfile.Entry, lock *lockfile.Lock) string {
 	b := append(e.Append(make([]byte, 0, 1024)), j.gate.Policy(e)...)
 	for _, name := range e.Dependencies {
 		if other := lock.Get(name); other != nil {
-			b = append(b, other.String()...)
+			b = append(append(b, other.String()...), other.As...)
 		}
 	}
 	return artifact.DigestOf(b).Hex()[:32]
@@ -28,9 +28,12 @@ func (j *job) pin(e *lockfile.Entry, lock *lockfile.Lock) string {
 
 // foldersOf returns the places that a skill is installed in.
 func (j *job) foldersOf(e *lockfile.Entry) []string {
-	paths := make([]string, len(j.dirs))
-	for i, dir := range j.dirs {
-		paths[i] = filepath.Join(dir, e.Folder())
+	paths := make([]string, 0, len(j.dirs))
+	for _, dir := range j.dirs {
+		// A local skill may lie in an agent's folder already. That is the user's source, not a copy.
+		if path := filepath.Join(dir, e.Folder()); e.Source().Kind != lockfile.Local || realPath(path, 0) != j.localDir(e.Path) {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }
@@ -76,7 +79,7 @@ func (j *job) isSettled(e *lockfile.Entry, pin string, folder *installer.Folder)
 	actual, err := folder.Read()
 	// Files that match their record under another stamp are checked against the
 	// artifact again: the record may have come with a clone.
-	if edits := record.Files.Edits(actual); err == nil && len(edits) > 0 && !j.Force {
+	if edits := record.Files.Edits(actual); err == nil && len(edits) > 0 && !j.resets(e.Name) {
 		return true, j.leaveEdits(e.Name, folder, edits)
 	}
 	return false, err
@@ -139,7 +142,7 @@ func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installe
 		return nil, nil
 	case ours && len(edits) == 0:
 		return &installer.Target{Folder: folder}, nil
-	case j.Force:
+	case j.resets(e.Name) || j.Force && (!ours || !j.isLocked(e)):
 		return &installer.Target{Folder: folder, Backup: true}, nil
 	case !ours:
 		err := fault.Detail(fmt.Errorf("%s: %s is not skillpkg's, and differs from it", e, j.relative(folder.Path)), describeEdits(wanted.Edits(actual))...)
@@ -152,12 +155,17 @@ func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installe
 		record.Files, record.Adopted = wanted, old.Adopted
 		j.workspace.Keep(folder.Path, record)
 		return nil, j.leaveEdits(e.Name, folder, edits)
-	case j.strict || !j.isLocked(e):
+	case j.strict && (!j.isLocked(e) || j.isAskedFor(e.Name)):
 		return nil, j.refuseEdits(e.Name, folder, edits)
 	default:
 		return nil, j.leaveEdits(fmt.Sprintf("%s (at %s, while the lockfile has %s)", old.Name, old.Version, e.Version), folder, edits)
 	}
 }
+
+func (j *job) isAskedFor(name string) bool { return j.unlocked[name] || slices.Contains(j.eager, name) }
+
+// resets reports whether --force is meant for a skill's edits, even where they are in nobody's way.
+func (j *job) resets(name string) bool { return j.Force && (!j.strict || j.isAskedFor(name)) }
 
 // isLocked reports whether the job found this very entry in the lockfile.
 func (j *job) isLocked(e *lockfile.Entry) bool {
@@ -194,7 +202,7 @@ func describeEdits(edits []installer.Edit) []string {
 // skills are committed. What cannot be checked stays the user's.
 func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
 	for _, old := range j.locked.Entries {
-		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As {
+		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As || old.Source().Kind == lockfile.Local {
 			continue
 		}
 		for _, path := range j.foldersOf(old) {
@@ -205,7 +213,7 @@ func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
 			if err != nil || folder.Empty() {
 				continue
 			}
-			f := &fetcher{job: j, use: func(a *admitted) error {
+			f := &fetcher{job: j, gate: j.formerGate, use: func(a *admitted) error {
 				wanted, err := j.listing(a)
 				if actual, readErr := folder.Read(); err == nil && readErr == nil && slices.Equal(actual, wanted) {
 					j.workspace.State[path] = installer.Record{Name: old.Name, Version: old.Version.String(), Adopted: true, Files: wanted}
@@ -223,6 +231,13 @@ func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
 func (j *job) removeLeftovers(lock *lockfile.Lock) error {
 	leftovers := maps.Clone(j.workspace.State)
 	for _, e := range lock.Entries {
+		if e.Source().Kind == lockfile.Local {
+			// An installed skill that the user has made a source is theirs from now on.
+			if _, ok := leftovers[j.localDir(e.Path)]; ok {
+				delete(leftovers, j.localDir(e.Path))
+				j.workspace.Forget(j.localDir(e.Path))
+			}
+		}
 		for _, path := range j.foldersOf(e) {
 			delete(leftovers, path)
 		}
@@ -239,7 +254,7 @@ func (j *job) removeLeftover(path string, record installer.Record) error {
 	// A record that came with a clone could name any folder on the machine, and
 	// a folder may have become a link to another agent's.
 	dir := filepath.Dir(path)
-	if realPath(dir, 0) != dir || filepath.IsAbs(j.relative(path)) && !slices.Contains(j.dirs, dir) {
+	if realPath(dir, 0) != dir || !j.Global && filepath.IsAbs(j.relative(path)) && !slices.Contains(j.dirs, dir) {
 		j.workspace.Forget(path)
 		return nil
 	}

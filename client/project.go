@@ -24,8 +24,41 @@ import (
 type Project struct {
 	Root     string // absolute, with no symbolic links
 	Settings settings.Settings
+	Global   bool // the skills go to the agents' folders in the user's home
+	// Asker, if set, lets commands put questions to a person.
+	Asker Asker
 	// Progress, if set, is told what is going on, from any goroutine.
 	Progress func(status string)
+}
+
+// An Asker is a person at a terminal.
+type Asker interface {
+	Confirm(question string) bool
+	// Pick returns the names of one or more choices.
+	Pick(title string, choices []Choice) ([]string, error)
+}
+
+// A Choice is a skill that a person may pick.
+type Choice struct{ Name, Description string }
+
+// Global returns the project that holds the user's own skills, for all their work.
+func Global(s settings.Settings) (*Project, error) {
+	dir, err := s.ConfigDir()
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Root: realPath(dir, 0), Settings: s, Global: true}, nil
+}
+
+// globalFlag is for hints, whose commands must reach the same project.
+func (p *Project) globalFlag() string {
+	if p.Global {
+		return " -g"
+	}
+	return ""
 }
 
 // ErrNoProject is Find's error when no folder on the way up has a manifest.
@@ -129,7 +162,12 @@ func (p *Project) readLock() (*lockfile.Lock, projectFile, error) {
 	return l, file, err
 }
 
-func (p *Project) detectAgents() []string { return agent.Detect(p.Root) }
+func (p *Project) detectAgents() []string {
+	if p.Global {
+		return agent.DetectGlobal()
+	}
+	return agent.Detect(p.Root)
+}
 
 // agentDirs returns the real folders that get skills, each once.
 func (p *Project) agentDirs(m *manifest.Manifest) ([]string, error) {
@@ -140,10 +178,14 @@ func (p *Project) agentDirs(m *manifest.Manifest) ([]string, error) {
 	var dirs []string
 	for _, id := range ids {
 		a, err := agent.Find(id)
+		dir := p.path(a.Project)
+		if err == nil && p.Global {
+			dir, err = a.GlobalDir()
+		}
 		if err != nil {
 			return nil, fault.Invalid.New("%s: %w", manifest.FileName, err)
 		}
-		if dir := realPath(p.path(a.Project), 0); !slices.Contains(dirs, dir) {
+		if dir = realPath(dir, 0); !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -27,7 +27,7 @@ func (j *job) lock(ctx context.Context) (*lockfile.Lock, error) {
 	case j.Frozen && stale != nil:
 		return nil, fault.Hint(fmt.Errorf("%s is out of date: %w", lockfile.FileName, stale), "run `skillpkg install`, and commit the lockfile")
 	case stale != nil || len(j.unlocked) > 0:
-		return j.resolve(ctx)
+		return j.newCatalog().resolve(ctx)
 	}
 	return l, nil
 }
@@ -46,25 +46,26 @@ func (j *job) reuseLock() (*lockfile.Lock, error) {
 			continue
 		}
 		seen[name] = true
-		e, d := j.locked.Get(name), j.manifest.Dependencies[name]
-		wanted, _ := d.Range() // the manifest has checked it
-		switch {
+		e := j.locked.Get(name)
+		switch d, direct := j.manifest.Dependencies[name]; {
 		case e == nil:
 			return nil, fmt.Errorf("it lacks %s", name)
-		case !j.comesFromItsSource(e):
+		case direct && !j.suits(e, d):
 			return nil, fmt.Errorf("it has %s from another source than %s names", name, manifest.FileName)
-		case !wanted.Allows(e.Version):
-			return nil, fmt.Errorf("it has %s, but %s asks for %s", e, manifest.FileName, wanted)
+		case !d.Range().Allows(e.Version):
+			return nil, fmt.Errorf("it has %s, but %s asks for %s", e, manifest.FileName, d.Version)
 		}
-		entries = append(entries, j.withLocalChoices(e))
+		e = j.withLocalChoices(e)
+		if e.Source().Kind == lockfile.Local {
+			if err := j.followLocal(e); err != nil {
+				return nil, err
+			}
+		}
+		entries = append(entries, e)
 		queue = append(queue, e.Dependencies...)
 	}
-	return lockfile.New(entries), nil
-}
-
-// comesFromItsSource keeps a lockfile from choosing a source: the manifest does.
-func (j *job) comesFromItsSource(e *lockfile.Entry) bool {
-	return e.Registry == j.registryOf(e.Name)
+	l := lockfile.New(entries)
+	return l, j.checkSources(l)
 }
 
 // withLocalChoices returns a copy of e with what the manifest adds to it.
@@ -74,107 +75,79 @@ func (j *job) withLocalChoices(e *lockfile.Entry) *lockfile.Entry {
 	return &chosen
 }
 
-// A candidate is one version that a source offers.
-type candidate struct {
-	entry    lockfile.Entry    // as far as the source's listing tells
-	needs    map[string]string // its dependencies, with their ranges
-	unusable string            // why it may not be picked
-}
-
-// A catalog is the candidates that one resolution has heard of.
-type catalog struct {
-	candidates map[string][]*candidate
-	whyMissing map[string]func() error // for a name with no candidates
-}
-
-func (j *job) resolve(ctx context.Context) (*lockfile.Lock, error) {
-	j.progress("resolving")
-	c := &catalog{candidates: map[string][]*candidate{}, whyMissing: map[string]func() error{}}
-	if err := j.list(ctx, c, j.manifest.Names()); err != nil {
-		return nil, err
-	}
-	problem, err := j.problem(c)
+func (c *catalog) resolve(ctx context.Context) (*lockfile.Lock, error) {
+	c.progress("resolving")
+	picked, err := c.pick(ctx)
 	if err != nil {
 		return nil, err
 	}
-	solution, err := resolver.Solve(ctx, problem)
-	if conflict, ok := errors.AsType[*resolver.Conflict](err); ok {
-		return nil, c.explain(conflict)
-	} else if err != nil {
-		return nil, err
-	}
-	j.resolved = map[string]*candidate{}
-	var entries []*lockfile.Entry
-	for _, name := range slices.Sorted(maps.Keys(solution)) {
-		picked := c.find(name, solution[name])
-		j.resolved[name] = picked
-		e, err := j.keepPins(picked)
+	c.resolved = map[string]*candidate{}
+	entries := make([]*lockfile.Entry, len(picked))
+	for i, offer := range picked {
+		c.resolved[offer.entry.Name] = offer
+		e, err := c.keepPins(offer)
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, j.withLocalChoices(e))
+		c.warnLeftOut(e, offer)
+		entries[i] = c.withLocalChoices(e)
 	}
-	return lockfile.New(entries), nil
+	l := lockfile.New(entries)
+	return l, c.checkSources(l)
 }
 
-func (c *catalog) find(name string, v version.Version) *candidate {
-	for _, offer := range c.candidates[name] {
-		if offer.entry.Version.String() == v.String() {
-			return offer
+// pick solves as though pending candidates needed nothing, and again once
+// those that it picked are loaded, until it picks only loaded ones.
+func (c *catalog) pick(ctx context.Context) ([]*candidate, error) {
+	for {
+		if err := c.listAll(ctx, c.manifest.Names()); err != nil {
+			return nil, err
+		}
+		problem, err := c.problem()
+		if err != nil {
+			return nil, err
+		}
+		solution, err := resolver.Solve(ctx, problem)
+		if conflict, ok := errors.AsType[*resolver.Conflict](err); ok {
+			return nil, c.explain(conflict)
+		} else if err != nil {
+			return nil, err
+		}
+		var picked []*candidate
+		for _, name := range slices.Sorted(maps.Keys(solution)) {
+			picked = append(picked, c.find(name, solution[name]))
+		}
+		if again, err := c.load(ctx, picked); err != nil || !again {
+			return picked, err
 		}
 	}
-	return nil
 }
 
-// list adds the candidates for names, and for all that those may need.
-func (j *job) list(ctx context.Context, c *catalog, names []string) error {
-	for len(names) > 0 {
-		if err := j.listRegistries(ctx, c, names); err != nil {
-			return err
-		}
-		unlisted := map[string]bool{}
-		for _, offers := range c.candidates {
-			for _, offer := range offers {
-				for name := range offer.needs {
-					if _, listed := c.candidates[name]; !listed {
-						unlisted[name] = true
-					}
-				}
-			}
-		}
-		names = slices.Sorted(maps.Keys(unlisted))
-	}
-	return nil
-}
-
-func (j *job) problem(c *catalog) (resolver.Problem, error) {
-	p := resolver.Problem{Packages: map[string][]resolver.Release{}, Preferred: map[string]version.Version{}, Eager: j.eager}
-	for _, name := range j.manifest.Names() {
+func (c *catalog) problem() (resolver.Problem, error) {
+	p := resolver.Problem{Packages: map[string][]resolver.Release{}, Preferred: map[string]version.Version{}, Eager: c.eager}
+	for _, name := range c.manifest.Names() {
 		if len(c.candidates[name]) == 0 {
 			return p, c.whyMissing[name]()
 		}
-		wanted, _ := j.manifest.Dependencies[name].Range() // the manifest has checked it
-		p.Root = append(p.Root, resolver.Dependency{Name: name, Range: wanted})
+		p.Root = append(p.Root, resolver.Dependency{Name: name, Range: c.manifest.Dependencies[name].Range()})
 	}
 	for name, offers := range c.candidates {
-		for _, offer := range offers {
-			p.Packages[name] = append(p.Packages[name], offer.release())
+		releases := make([]resolver.Release, len(offers))
+		for i, offer := range offers {
+			releases[i] = c.release(offer)
 		}
-	}
-	for _, e := range j.locked.Entries {
-		wanted, _ := j.manifest.Dependencies[e.Name].Range()
-		if _, taken := p.Preferred[e.Name]; taken || j.unlocked[e.Name] || !j.comesFromItsSource(e) || !wanted.Allows(e.Version) {
-			continue
+		p.Packages[name] = releases
+		if e := c.lockedEntry(name); e != nil && !c.unlocked[name] {
+			p.Preferred[name] = e.Version
 		}
-		p.Preferred[e.Name] = e.Version
 	}
 	return p, nil
 }
 
-func (c *candidate) release() resolver.Release {
-	r := resolver.Release{Version: c.entry.Version, Unusable: c.unusable}
-	for name, text := range c.needs {
-		wanted, err := version.ParseRange(text)
+func (j *job) release(offer *candidate) resolver.Release {
+	r := resolver.Release{Version: offer.entry.Version, Unusable: offer.unusable}
+	for name, text := range offer.needs {
+		wanted, err := j.neededRange(name, text)
 		if err != nil {
 			return resolver.Release{Version: r.Version, Unusable: "has a dependency with a range that cannot be read"}
 		}
@@ -183,22 +156,44 @@ func (c *candidate) release() resolver.Release {
 	return r
 }
 
+// neededRange reads the range that a skill asks of another. One that the
+// manifest overrides stands in whatever its version, which is not comparable.
+func (j *job) neededRange(name, text string) (version.Range, error) {
+	if j.manifest.Dependencies[name].Override {
+		text = ""
+	}
+	return version.ParseRange(text)
+}
+
 // keepPins returns the entry for a picked candidate. A version that is locked
-// keeps its digests, whatever its source says of it now.
+// keeps its digests, whatever its registry says of it now.
 func (j *job) keepPins(picked *candidate) (*lockfile.Entry, error) {
 	e := picked.entry
 	e.Dependencies = slices.Sorted(maps.Keys(picked.needs))
 	for _, old := range j.locked.All(e.Name) {
-		if old.Version.Compare(e.Version) != 0 || !old.SameSource(&e) {
+		if e.Registry == "" || old.Source() != e.Source() || old.Version.Compare(e.Version) != 0 {
 			continue
 		}
 		if old.Digest != e.Digest {
-			return nil, fault.Hint(fault.Refused.New("%s: its source now gives the digest %s, but %s pins %s", old, e.Digest.Short(), lockfile.FileName, old.Digest.Short()),
-				"a published version never changes: the source or the lockfile has been tampered with")
+			return nil, fault.Hint(fault.Refused.New("%s: its registry now gives the digest %s, but %s pins %s", old, e.Digest.Short(), lockfile.FileName, old.Digest.Short()),
+				"a published version never changes: the registry or the lockfile has been tampered with")
 		}
 		return old, nil
 	}
 	return &e, nil
+}
+
+func (j *job) warnLeftOut(e *lockfile.Entry, offer *candidate) {
+	for _, problem := range offer.leftOut {
+		if !j.isLocked(e) {
+			j.warn(fmt.Errorf("%s: %w", e.Name, problem))
+		}
+	}
+}
+
+func (j *job) warnMoved(e *lockfile.Entry) {
+	j.warn(fault.Hint(fmt.Errorf("%s: the tag %s has moved in %s; the lockfile keeps what it pinned", e.Name, e.Tag, j.describe(e.Source())),
+		"to follow it, `skillpkg remove %s` and install it again", e.Name))
 }
 
 func (c *catalog) explain(conflict *resolver.Conflict) error {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,52 +18,55 @@ import (
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
-func (j *job) registryOf(name string) string {
-	namespace, _ := skill.Split(name)
-	return j.manifest.RegistryFor(namespace)
+// A registrySource is one of the manifest's registries; with no name, the lack of one.
+type registrySource struct {
+	*job
+	name string
 }
 
-// listRegistries lists each name at the one registry that serves it.
-func (j *job) listRegistries(ctx context.Context, c *catalog, names []string) error {
-	byRegistry := map[string][]string{}
-	for _, name := range names {
-		byRegistry[j.registryOf(name)] = append(byRegistry[j.registryOf(name)], name)
-	}
-	for _, registry := range slices.Sorted(maps.Keys(byRegistry)) {
-		answer, missing, err := j.versions(ctx, registry, byRegistry[registry])
-		if err != nil {
-			return err
+func (s *registrySource) list(ctx context.Context, c *catalog, names []string) error {
+	// Asking for what is locked as well saves a request when a git skill turns out to need it.
+	asked := slices.Clone(names)
+	for _, e := range s.locked.Entries {
+		if _, direct := s.manifest.Dependencies[e.Name]; !direct && e.Registry == s.name && s.registryOf(e.Name) == s.name {
+			asked = append(asked, e.Name)
 		}
-		for _, s := range answer {
-			// A registry has no say about namespaces that it does not serve.
-			if _, listed := c.candidates[s.Name]; !listed && j.registryOf(s.Name) == registry {
-				if c.candidates[s.Name], err = registryCandidates(registry, s); err != nil {
-					return fmt.Errorf("registry %s: its answer is not a skillpkg registry's: %w", j.manifest.Registries[registry].URL, err)
-				}
+	}
+	answer, missing, err := s.versions(ctx, s.name, asked)
+	if err != nil {
+		return err
+	}
+	// A registry has no say about names that come from elsewhere.
+	serves := func(name string) bool {
+		return c.sourceOf(name) == lockfile.Source{Kind: lockfile.Registry, Location: s.name}
+	}
+	for _, sk := range answer {
+		if _, listed := c.candidates[sk.Name]; !listed && serves(sk.Name) {
+			if c.candidates[sk.Name], err = registryCandidates(s.name, sk); err != nil {
+				return fmt.Errorf("registry %s: its answer is not a skillpkg registry's: %w", s.manifest.Registries[s.name].URL, err)
 			}
 		}
 		// The answer is a closure, so what it needs of this registry and lacks is missing.
-		asked := slices.Clone(byRegistry[registry])
-		for _, s := range answer {
-			for _, release := range s.Releases {
-				asked = slices.AppendSeq(asked, maps.Keys(release.Dependencies))
-			}
+		for _, release := range sk.Releases {
+			asked = slices.AppendSeq(asked, maps.Keys(release.Dependencies))
 		}
-		for _, name := range asked {
-			if len(c.candidates[name]) == 0 && j.registryOf(name) == registry {
-				c.candidates[name], c.whyMissing[name] = nil, func() error { return missing(name) }
-			}
+	}
+	for _, name := range asked {
+		if len(c.candidates[name]) == 0 && serves(name) {
+			c.candidates[name], c.whyMissing[name] = nil, func() error { return missing(name) }
 		}
 	}
 	return nil
 }
+
+func (*registrySource) load(context.Context, *catalog, []*candidate) error { return nil }
 
 // versions returns a registry's lists, and a way to explain a name that they lack.
 func (j *job) versions(ctx context.Context, registry string, names []string) ([]api.Skill, func(name string) error, error) {
 	if registry == "" {
 		return nil, func(name string) error {
 			return hintGitHub(fault.Hint(fault.NotFound.New("%s: %s names no registry to get it from", name, manifest.FileName),
-				"add one with `skillpkg init --registry URL`"), name)
+				"add one with `skillpkg init%s --registry %s`", j.globalFlag(), cmp.Or(j.Settings.Registry, "URL")), name)
 		}, nil
 	}
 	if j.Offline {
@@ -130,6 +134,9 @@ func (j *job) offlineVersions(registry string) ([]api.Skill, error) {
 		}
 	}
 	for _, e := range j.locked.Entries {
+		if e.Registry != registry {
+			continue
+		}
 		if stored, _, err := j.openStored(e); err == nil {
 			add(stored.Head)
 			stored.Close()
@@ -149,9 +156,9 @@ func (j *job) offlineVersions(registry string) ([]api.Skill, error) {
 	return skills, nil
 }
 
-// downloadFromRegistry gets all of entries in one request.
-func (j *job) downloadFromRegistry(ctx context.Context, entries []*lockfile.Entry, receive receiver) error {
-	client, err := j.connect(entries[0].Registry)
+// download gets all of entries in one request.
+func (s *registrySource) download(ctx context.Context, entries []*lockfile.Entry, receive receiver) error {
+	client, err := s.connect(s.name)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,13 @@ func (j *job) sync(ctx context.Context) error {
 	if err := checkFolderNames(lock); err != nil {
 		return err
 	}
+	for _, name := range j.removed {
+		if lock.Get(name) != nil {
+			j.warn(fault.Hint(fmt.Errorf("%s stays installed, because other skills need it", name), "`skillpkg why %s` shows which", name))
+		}
+	}
 	j.adoptOutgoing(ctx, lock)
+	relocked := !lock.Equal(j.locked)
 	plans, err := j.plan(ctx, lock)
 	if err != nil {
 		return err
@@ -33,7 +39,7 @@ func (j *job) sync(ctx context.Context) error {
 		return err
 	}
 	var vendor *layout.Writer
-	if j.revendor || j.vendored && !lock.Equal(j.locked) {
+	if j.revendor || j.vendored && relocked {
 		vendor = layout.NewWriter(j.path(layout.DirName), j.workspace)
 	}
 	needed := slices.DeleteFunc(slices.Clone(lock.Entries), func(e *lockfile.Entry) bool { return vendor == nil && len(plans[e.Name]) == 0 })
@@ -41,10 +47,13 @@ func (j *job) sync(ctx context.Context) error {
 		if err := j.checkNeeds(a, lock); err != nil {
 			return err
 		}
-		if err := j.place(a, lock, plans[a.entry.Name]); err != nil || vendor == nil {
+		if relocked {
+			j.warnOfBrokenLinks(a, lock)
+		}
+		if err := j.place(a, lock, plans[a.entry.Name]); err != nil || vendor == nil || a.entry.Source().Kind == lockfile.Local {
 			return err
 		}
-		return vendor.Add(a.entry.Digest, a.entry.Name, a.entry.Version.String(), a.Layer.Digest, a.copy)
+		return vendor.Add(a.entry.Key(), a.entry.Name, a.entry.Version.String(), a.Layer.Digest, a.copy)
 	}}
 	if err := f.fetch(ctx, needed); err != nil {
 		return err
@@ -71,7 +80,7 @@ func checkFolderNames(lock *lockfile.Lock) error {
 
 // checkNeeds holds the ranges that were signed against what was resolved.
 func (j *job) checkNeeds(a *admitted, lock *lockfile.Lock) error {
-	if picked := j.resolved[a.entry.Name]; picked != nil && !maps.Equal(picked.needs, a.Config.Dependencies) {
+	if picked := j.resolved[a.entry.Name]; picked != nil && !picked.locked && !maps.Equal(picked.needs, a.Config.Dependencies) {
 		return fault.Refused.New("its signed dependencies are %v, but its source listed %v", a.Config.Dependencies, picked.needs)
 	}
 	for name, text := range a.Config.Dependencies {
@@ -79,7 +88,7 @@ func (j *job) checkNeeds(a *admitted, lock *lockfile.Lock) error {
 		if other == nil {
 			return fault.Refused.New("it needs %s, which %s leaves out", name, lockfile.FileName)
 		}
-		if wanted, err := version.ParseRange(text); err != nil || !wanted.Allows(other.Version) {
+		if wanted, err := j.neededRange(name, text); err != nil || !wanted.Allows(other.Version) {
 			return fmt.Errorf("%w: it has %s, but %s needs %s", errOutOfStep, other, a.entry, text)
 		}
 	}
@@ -89,9 +98,11 @@ func (j *job) checkNeeds(a *admitted, lock *lockfile.Lock) error {
 // commit writes the manifest first, so that a run that is killed leaves the
 // next one knowing what was asked for.
 func (j *job) commit(lock *lockfile.Lock, vendor *layout.Writer) error {
-	for _, name := range j.narrow {
-		d := j.manifest.Dependencies[name]
-		d.Version = version.Caret(lock.Get(name).Version)
+	for name, before := range j.narrow {
+		d, picked := j.manifest.Dependencies[name], lock.Get(name).Version
+		if d.Version = before; before == "" || !d.Range().Allows(picked) {
+			d.Version = version.Caret(picked)
+		}
 		j.manifest.Dependencies[name] = d
 	}
 	data, err := j.manifest.Encode()

@@ -45,7 +45,7 @@ func Open(dir string) *Cache {
 }
 
 func (c *Cache) artifacts() string { return filepath.Join(c.dir, "artifacts") }
-func (c *Cache) scratch() string   { return filepath.Join(c.dir, "tmp") }
+func (c *Cache) scratch() string   { return filepath.Join(c.dir, "skillpkg-tmp") }
 
 func (c *Cache) path(key artifact.Digest) string { return filepath.Join(c.artifacts(), key.Hex()) }
 
@@ -157,4 +157,24 @@ func (p *Pending) Keep(key artifact.Digest) error {
 func (p *Pending) Discard() {
 	p.file.Close()
 	os.Remove(p.file.Name())
+}
+
+// Scratch returns a folder for temporary files, which is swept once nobody uses the cache.
+func (c *Cache) Scratch() (string, error) { return c.scratch(), c.prepare() }
+
+// Clean deletes every artifact, and returns how many there were and their
+// size. It leaves other files alone, in case the folder is not only ours.
+func (c *Cache) Clean() (count int, size int64, err error) {
+	files, err := os.ReadDir(c.artifacts())
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, 0, nil
+	}
+	for _, file := range files {
+		key := artifact.Digest("sha256:" + file.Name())
+		if info, statErr := file.Info(); statErr == nil && key.Valid() {
+			count, size = count+1, size+info.Size()
+			err = errors.Join(err, os.Remove(c.path(key)))
+		}
+	}
+	return count, size, errors.Join(err, c.prepare())
 }

@@ -4,9 +4,9 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
@@ -36,7 +36,24 @@ func New(m *manifest.Manifest) (*Gate, error) {
 // Policy describes the rules that apply to an entry. When it changes, what is
 // installed must pass again.
 func (g *Gate) Policy(e *lockfile.Entry) string {
-	return strings.Join(g.manifest.Registries[e.Registry].Keys, " ")
+	return fmt.Sprint(g.manifest.Registries[e.Registry].Keys, g.AllowsUnsigned(e))
+}
+
+// AllowsUnsigned reports whether the manifest accepts an entry without a
+// publisher's signature. Siblings share that with the skill that brought them.
+func (g *Gate) AllowsUnsigned(e *lockfile.Entry) bool {
+	if d, direct := g.manifest.Dependencies[e.Name]; direct && d.Git == e.Git && d.OCI == e.OCI {
+		return d.Unsigned
+	}
+	if e.Git+e.OCI == "" {
+		return false
+	}
+	for _, d := range g.manifest.Dependencies {
+		if d.Unsigned && (&lockfile.Entry{Git: d.Git, OCI: d.OCI}).Source().HasSibling(e.Source()) {
+			return true
+		}
+	}
+	return false
 }
 
 // A Pass is an artifact's head that the gate let through. Its layer is still
@@ -50,10 +67,10 @@ type Pass struct {
 // the rules demand. A want that is new has no content digest yet. Every error
 // is a fault.Refused.
 func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy) (*Pass, error) {
-	if got := c.Digest(); got != want.Digest {
+	if got := c.Digest(); want.Digest != "" && got != want.Digest {
 		return nil, fault.Refused.New("the manifest's digest is %s, not %s", got.Short(), want.Digest.Short())
 	}
-	signer, err := g.registrySigner(want, c.Head)
+	signers, err := g.signers(want, c.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +89,19 @@ func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy) (*Pass, error) {
 	case want.Commit != "" && info.Origin.Commit != want.Commit:
 		return nil, fault.Refused.New("it was made from commit %.12s, but the lockfile pins %.12s", info.Origin.Commit, want.Commit)
 	}
-	return &Pass{info, []string{signer}}, nil
+	return &Pass{info, signers}, nil
+}
+
+func (g *Gate) signers(want *lockfile.Entry, head artifact.Head) ([]string, error) {
+	switch from := want.Source(); {
+	case from.Kind == lockfile.Registry:
+		signer, err := g.registrySigner(want, head)
+		return []string{signer}, err
+	case from.Kind == lockfile.Local || g.AllowsUnsigned(want):
+		return nil, nil
+	}
+	return nil, fault.Hint(fault.Refused.New("no signature that you trust covers it"),
+		"if you trust the source, install with --allow-unsigned; the lockfile still pins every byte")
 }
 
 func (g *Gate) registrySigner(want *lockfile.Entry, head artifact.Head) (string, error) {

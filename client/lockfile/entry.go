@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -17,6 +18,12 @@ type Entry struct {
 	Version      version.Version `toml:"version" json:"version"`
 	As           string          `toml:"as" json:"as,omitempty"`
 	Registry     string          `toml:"registry" json:"registry,omitempty"`
+	Git          string          `toml:"git" json:"git,omitempty"`
+	OCI          string          `toml:"oci" json:"oci,omitempty"`
+	Path         string          `toml:"path" json:"path,omitempty"` // in the repository, or else a local folder
+	Ref          string          `toml:"ref" json:"ref,omitempty"`   // Ref and TagPrefix are as the manifest asked
+	TagPrefix    string          `toml:"tag-prefix" json:"tagPrefix,omitempty"`
+	Tag          string          `toml:"tag" json:"tag,omitempty"` // the git or OCI tag that gave the version
 	Commit       string          `toml:"commit" json:"commit,omitempty"`
 	Digest       artifact.Digest `toml:"digest" json:"digest,omitempty"`   // the OCI manifest
 	Content      artifact.Digest `toml:"content" json:"content,omitempty"` // the layer
@@ -36,14 +43,6 @@ func (e *Entry) BareName() string {
 // Folder returns the name that the skill is installed under.
 func (e *Entry) Folder() string { return cmp.Or(e.As, e.BareName()) }
 
-// SameSource reports whether both entries come from one place.
-func (e *Entry) SameSource(o *Entry) bool { return e.Registry == o.Registry }
-
-// SameArtifact reports whether both entries pin the same published thing.
-func (e *Entry) SameArtifact(o *Entry) bool {
-	return e.Name == o.Name && e.Version.String() == o.Version.String() && e.SameSource(o) && e.Digest == o.Digest
-}
-
 // check also keeps a hostile lockfile's names and digests out of file paths.
 func (e *Entry) check() error {
 	if name, err := skill.ParseName(e.Name); err != nil {
@@ -56,13 +55,17 @@ func (e *Entry) check() error {
 			return fmt.Errorf("as: %q is no skill name", e.As)
 		}
 	}
-	switch {
+	switch from := e.Source(); {
 	case e.Version.IsZero():
 		return errors.New("it has no version")
-	case e.Registry == "":
-		return errors.New("it has no source")
-	case !e.Digest.Valid():
+	case from.Location == "" || len(from.Location) < len(e.Registry+e.Git+e.OCI) || from.Kind == Local && e.Registry != "":
+		return errors.New("it needs exactly one source: registry, git, oci or path")
+	case from.Kind == Git && (len(e.Commit) != 40 || strings.Trim(e.Commit, "0123456789abcdef") != "" || e.Path == ""):
+		return errors.New("it has no valid commit and path")
+	case (from.Kind == Registry || from.Kind == OCI) && !e.Digest.Valid():
 		return errors.New("it has no valid digest")
+	case (from.Kind == Git || from.Kind == Local) && e.Digest != "":
+		return errors.New("only a registry or OCI entry has a digest")
 	case !e.Content.Valid():
 		return errors.New("it has no valid content digest")
 	}
@@ -76,6 +79,12 @@ func (e *Entry) Append(b []byte) []byte {
 	f.Text("version", e.Version.String())
 	f.Text("as", e.As)
 	f.Text("registry", e.Registry)
+	f.Text("git", e.Git)
+	f.Text("oci", e.OCI)
+	f.Text("path", e.Path)
+	f.Text("ref", e.Ref)
+	f.Text("tag-prefix", e.TagPrefix)
+	f.Text("tag", e.Tag)
 	f.Text("commit", e.Commit)
 	f.Text("digest", string(e.Digest))
 	f.Text("content", string(e.Content))

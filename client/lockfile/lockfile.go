@@ -168,10 +168,10 @@ func parseConflict(source string) (*Lock, error) {
 func merge(entries []*Entry) (*Lock, error) {
 	l := &Lock{Conflicted: true}
 	for _, e := range New(entries).Entries {
-		same := slices.IndexFunc(l.All(e.Name), func(o *Entry) bool { return o.SameSource(e) && o.Version.Compare(e.Version) == 0 })
+		same := slices.IndexFunc(l.All(e.Name), func(o *Entry) bool { return o.Source() == e.Source() && o.Version.Compare(e.Version) == 0 })
 		if same < 0 {
 			l.Entries = append(l.Entries, e)
-		} else if other := l.All(e.Name)[same]; other.Digest != e.Digest || other.Content != e.Content {
+		} else if other := l.All(e.Name)[same]; e.Source().Kind != Local && (other.Digest != e.Digest || other.Content != e.Content) {
 			return nil, fault.Hint(fault.Refused.New("%s: the two sides of a merge pin %s to different digests", FileName, e),
 				"a published version never changes: find out which side is right, and keep that one")
 		}

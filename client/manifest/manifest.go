@@ -122,3 +122,10 @@ func (m *Manifest) RegistryFor(namespace string) string {
 
 // Names returns the names of the dependencies, sorted.
 func (m *Manifest) Names() []string { return slices.Sorted(maps.Keys(m.Dependencies)) }
+
+// Clone returns a copy that later changes to m's dependencies leave alone.
+func (m *Manifest) Clone() *Manifest {
+	clone := *m
+	clone.Dependencies = maps.Clone(m.Dependencies)
+	return &clone
+}

@@ -96,8 +96,8 @@ func TestEditsReadBack(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for source, want := range map[string]string{
-		"[dependancies]\n": `skillpkg.toml:1: unknown key "dependancies" [did you mean "dependencies"?]`,
-		"[dependencies]\n\"a/b\" = { verison = \"1\" }\n":  `skillpkg.toml:2: unknown key "verison" [did you mean "version"?]`,
+		"[dependenciez]\n": `skillpkg.toml:1: unknown key "dependenciez" [did you mean "dependencies"?]`,
+		"[dependencies]\n\"a/b\" = { versiom = \"1\" }\n":  `skillpkg.toml:2: unknown key "versiom" [did you mean "version"?]`,
 		"[dependencies]\n\"a/b\" = \"^^1\"\n":              "skillpkg.toml:2",
 		"[dependencies]\n\"a/b\" = \"1\"\n\"A/b\" = \"2\"": "the same skill",
 		"[registries.corp]\nurl = \"https://a.example\"":   "lists no namespaces",

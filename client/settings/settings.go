@@ -18,6 +18,7 @@ type Settings struct {
 	Registry string        // the registry that Token is for
 	Token    string        // sent to Registry, and nowhere else
 	Cache    string        // the cache folder
+	Home     string        // the folder of the user's own manifest and tokens
 	Timeout  time.Duration // how long a server may stall
 	Compress bool          // compress the wire on loopback too, as through a tunnel
 }
@@ -28,6 +29,7 @@ func FromEnvironment() (Settings, error) {
 		Registry: os.Getenv("SKILLPKG_REGISTRY"),
 		Token:    strings.TrimSpace(os.Getenv("SKILLPKG_TOKEN")),
 		Cache:    os.Getenv("SKILLPKG_CACHE"),
+		Home:     os.Getenv("SKILLPKG_HOME"),
 		Compress: os.Getenv("SKILLPKG_COMPRESS") == "1",
 	}
 	if text := os.Getenv("SKILLPKG_TIMEOUT"); text != "" {
@@ -47,6 +49,18 @@ func (s Settings) CacheDir() (string, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return "", fault.Hint(fmt.Errorf("no cache folder: %w", err), "set SKILLPKG_CACHE")
+	}
+	return filepath.Join(dir, "skillpkg"), nil
+}
+
+// ConfigDir returns the folder of the user's own manifest and tokens.
+func (s Settings) ConfigDir() (string, error) {
+	if s.Home != "" {
+		return filepath.Abs(s.Home)
+	}
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fault.Hint(fmt.Errorf("no folder for settings: %w", err), "set SKILLPKG_HOME")
 	}
 	return filepath.Join(dir, "skillpkg"), nil
 }

@@ -13,8 +13,15 @@ func (a *app) commands() []commandGroup {
 		{"Projects", []*cobra.Command{
 			a.initCommand(),
 			a.installCommand(),
+			a.removeCommand(),
+			a.updateCommand(),
+			a.outdatedCommand(),
 			a.listCommand(),
+			a.treeCommand(),
+			a.whyCommand(),
 			a.vendorCommand(),
+			a.registryCommand(),
+			a.cacheCommand(),
 			a.agentsCommand(),
 		}},
 		{"Finding", []*cobra.Command{

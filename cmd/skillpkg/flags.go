@@ -14,6 +14,14 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }
 
+// jsonUnless prints v, unless there is an error to return instead.
+func (a *app) jsonUnless(err error, v any) error {
+	if err != nil {
+		return err
+	}
+	return a.JSON(v)
+}
+
 func (a *app) registryFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.registry, "registry", "", "the registry's `URL` (default: $SKILLPKG_REGISTRY, else the project's)")
 }

@@ -29,7 +29,7 @@ printed fingerprint with the operator's, or have it checked with --key.`,
 			if opts.Registry = cmp.Or(opts.Registry, a.settings.Registry); opts.Registry == "" && opts.Key != "" {
 				return fault.Usage.New("--key needs --registry")
 			}
-			p, err := client.At(".", a.settings)
+			p, err := a.open(client.At)
 			if err != nil {
 				return err
 			}
@@ -43,8 +43,19 @@ printed fingerprint with the operator's, or have it checked with --key.`,
 	}
 	cmd.Flags().StringVar(&opts.Registry, "registry", "", "the registry's `URL` (default: $SKILLPKG_REGISTRY)")
 	cmd.Flags().StringVar(&opts.Key, "key", "", "the `FINGERPRINT` or public key file that the registry must match")
-	cmd.Flags().StringSliceVar(&opts.Agents, "agent", nil, "install for the agent with this `ID`, or into a folder such as ./prompts (repeatable)")
+	agentFlag(cmd, &opts.Agents)
+	a.globalFlag(cmd)
 	return cmd
+}
+
+func agentFlag(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().StringSliceVar(ids, "agent", nil, "install for the agent with this `ID`, or into a folder such as ./prompts (repeatable)")
+	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) (known []string, _ cobra.ShellCompDirective) { // the flag exists
+		for _, a := range agent.All() {
+			known = append(known, a.ID)
+		}
+		return known, cobra.ShellCompDirectiveNoFileComp
+	})
 }
 
 func (a *app) printKeys(r manifest.Registry) error {

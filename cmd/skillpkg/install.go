@@ -14,19 +14,40 @@ func (a *app) installCommand() *cobra.Command {
 		Short:   "Add skills to the project, or install what the lockfile pins",
 		Long: `Add each SPEC to skillpkg.toml, then make skillpkg.lock and the agents' folders match it.
 
+A SPEC is one of:
+  finance/summary[@RANGE]                    a skill in the registry
+  github.com/oak/kit[/PATH][@RANGE][#REF]    a git repository; also any git, tree or blob URL
+  oci://ghcr.io/acme/skills/pdf[@RANGE]      a skill in an OCI registry
+  ./skills/notes                             a local folder
+
 Everything is verified before anything is written. Local edits and
 hand-written skills are never overwritten.`,
 		Example: `  skillpkg install finance/summary@^2
-  skillpkg install --frozen`,
-		RunE: a.inProject(func(cmd *cobra.Command, p *client.Project, specs []string) error {
-			opts.Specs = specs
+  skillpkg install finance/summary@1.4.0      # pin, or roll back
+  skillpkg install github.com/oak/kit --skill memo --allow-unsigned
+  skillpkg install --frozen                   # in CI`,
+		RunE: func(cmd *cobra.Command, specs []string) error {
+			locate := a.project
+			if opts.Specs = specs; len(specs) > 0 {
+				locate = a.projectOrNew
+			}
+			p, err := locate()
+			if err != nil {
+				return err
+			}
 			report, err := p.Install(cmd.Context(), opts)
 			if err != nil {
 				return err
 			}
 			return a.printReport(report, opts.Options)
-		}),
+		},
 	}
+	cmd.Flags().StringSliceVar(&opts.Skills, "skill", nil, "take the skill with this `NAME` from the repository or folder (repeatable)")
+	cmd.Flags().BoolVar(&opts.All, "all", false, "take every skill of the repository or folder")
+	cmd.MarkFlagsMutuallyExclusive("skill", "all")
+	cmd.Flags().StringVar(&opts.TagPrefix, "tag-prefix", "", "follow only the git tags that are this `PREFIX` and a version")
+	cmd.Flags().BoolVar(&opts.AllowUnsigned, "allow-unsigned", false, "accept git and OCI skills without a trusted signature")
+	agentFlag(cmd, &opts.Agents)
 	cmd.Flags().StringVar(&opts.As, "as", "", "install the skill under this `NAME`")
 	cmd.Flags().BoolVar(&opts.Frozen, "frozen", false, "fail if the lockfile would change, or on local edits")
 	a.changeFlags(cmd, &opts.Options)

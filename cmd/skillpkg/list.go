@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillpkg/skillpkg/client"
+	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/internal/console"
 )
 
@@ -38,12 +39,16 @@ func (a *app) listCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	a.globalFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
 }
 
 func notes(s client.Skill) string {
 	var notes []string
+	if from := s.Source(); from.Kind != lockfile.Registry {
+		notes = append(notes, from.Location)
+	}
 	if s.As != "" {
 		notes = append(notes, "as "+s.As)
 	}

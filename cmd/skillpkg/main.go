@@ -30,6 +30,7 @@ type app struct {
 	settings settings.Settings
 
 	json     bool   // --json
+	global   bool   // -g
 	registry string // --registry
 	parsed   bool   // the command line was understood
 }
@@ -56,7 +57,9 @@ func (a *app) run(ctx context.Context) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("skillpkg", "A package manager for Agent Skills: ranges, a lockfile, and verified files")
 	root.Example = `  skillpkg init --registry https://skills.example.com
-  skillpkg install finance/summary@^2`
+  skillpkg install finance/summary@^2
+  skillpkg install github.com/oak/kit --skill memo
+  skillpkg update`
 	root.Version = buildinfo.Version()
 	root.SetVersionTemplate("skillpkg {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true

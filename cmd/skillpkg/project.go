@@ -1,22 +1,60 @@
 package main
 
 import (
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillpkg/skillpkg/client"
+	"github.com/skillpkg/skillpkg/client/settings"
 	"github.com/skillpkg/skillpkg/internal/console"
 )
 
-// project returns the project that the working folder is in.
-func (a *app) project() (*client.Project, error) {
-	p, err := client.Find(".", a.settings)
+// project returns the project that the working folder is in or, with -g, the user's own.
+func (a *app) project() (*client.Project, error) { return a.open(client.Find) }
+
+func (a *app) open(locate func(string, settings.Settings) (*client.Project, error)) (p *client.Project, err error) {
+	if a.global {
+		p, err = client.Global(a.settings)
+	} else {
+		p, err = locate(".", a.settings)
+	}
 	if err != nil {
 		return nil, err
 	}
-	p.Progress = a.Progress
+	if p.Progress = a.Progress; a.CanAsk() {
+		p.Asker = picker{a.Console}
+	}
 	return p, nil
+}
+
+// projectOrNew is project, but starts one in the working folder if there is none.
+func (a *app) projectOrNew() (*client.Project, error) {
+	p, err := a.project()
+	if errors.Is(err, client.ErrNoProject) {
+		return a.open(client.At)
+	}
+	return p, err
+}
+
+func (a *app) globalFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&a.global, "global", "g", false, "work on your own skills, for all projects")
+}
+
+// completeSkills completes the names of the project's skills.
+func (a *app) completeSkills(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if p, err := a.project(); err == nil {
+		if lock, err := p.Lock(); err == nil {
+			for _, e := range lock.Entries {
+				if !slices.Contains(args, e.Name) {
+					names = append(names, cobra.CompletionWithDesc(e.Name, e.Version.String()))
+				}
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // inProject makes a command's RunE out of work on the project.
@@ -35,6 +73,7 @@ func (a *app) changeFlags(cmd *cobra.Command, opts *client.Options) {
 	offlineFlag(cmd, &opts.Offline)
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "move edited or hand-written folders that are in the way to a backup")
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "check everything and show what would change, but change nothing")
+	a.globalFlag(cmd)
 	a.jsonFlag(cmd)
 }
 

@@ -31,7 +31,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				if s.OK {
 					verdict = console.Green("ok")
 				}
-				rows = append(rows, []console.Styled{console.Bold(s.Name), console.Plain(s.Version), verdict, console.Dim(strings.Join(s.Signers, ", "))})
+				rows = append(rows, []console.Styled{console.Bold(s.Name), console.Plain(s.Version), verdict, console.Dim(cmp.Or(strings.Join(s.Signers, ", "), "unsigned"))})
 			}
 			a.Table([]string{"NAME", "VERSION", "RESULT", "SIGNED BY"}, rows)
 			if v.Err() == nil {
@@ -41,6 +41,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		}),
 	}
 	offlineFlag(cmd, &offline)
+	a.globalFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
 }

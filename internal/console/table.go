@@ -72,3 +72,15 @@ func truncate(text string, limit int) string {
 	}
 	return text
 }
+
+// Menu writes numbered choices to stderr, each cut to the terminal's width.
+func (c *Console) Menu(names, descriptions []string) {
+	widest := 0
+	for _, name := range names {
+		widest = max(widest, columns(name))
+	}
+	for i, name := range names {
+		padding := strings.Repeat(" ", widest-columns(name))
+		c.Notef("%4d  %s%s  %s", i+1, Bold(name), padding, Dim(truncate(Clean(descriptions[i]), max(c.err.width-widest-9, 10))))
+	}
+}
