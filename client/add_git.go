@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -106,27 +107,42 @@ func (s *gitSource) survey(ctx context.Context, refs *gitfetch.Refs, sp spec.Spe
 	if !lacksWanted && (len(scoped) == 0 || refs.Head.Commit == "") {
 		return found, problems, nil
 	}
+	var tagErr error
 	err = look("", func(tree *index.Tree, sk *index.Skill) bool {
 		return lacksWanted && (sp.Range == "" || len(opts.Skills) > 0) || slices.ContainsFunc(scoped, func(tag index.Tag) bool {
 			covers, _ := tree.Covers(tag, sk.Name, sk.Path) // the commit is at hand, so it reads
-			return covers
+			if !covers || tag.Scope == sk.Name || tagErr != nil {
+				return covers
+			}
+			// A tag for a folder or plugin released only what that held at the time.
+			var then gitTree
+			if then, tagErr = s.fetchRef(ctx, refs, "refs/tags/"+tag.Name); tagErr != nil {
+				return false
+			}
+			_, err := findSkill(then.Tree, &lockfile.Entry{Name: sk.Name})
+			return !errors.Is(err, errNoSuchSkill)
 		})
 	})
+	if tagErr != nil {
+		return nil, nil, tagErr
+	}
 	if len(found) > 0 && fault.KindOf(err) == fault.NotFound {
 		err = nil
 	}
 	return found, problems, err
 }
 
-// newestTags returns, of the tags in range, the best that covers every skill, and one of each other scope.
+// newestTags returns, of the tags in range, the best that covers every skill, and the best of each other scope.
 func newestTags(tags []index.Tag, within version.Range) (newest index.Tag, scoped []index.Tag) {
-	seen := map[string]bool{}
+	place := map[string]int{}
 	for _, tag := range tags {
 		switch {
 		case !within.Allows(tag.Version):
 		case !tag.CoversAll():
-			if !seen[tag.Scope] {
-				seen[tag.Scope], scoped = true, append(scoped, tag)
+			if i, ok := place[tag.Scope]; !ok {
+				place[tag.Scope], scoped = len(scoped), append(scoped, tag)
+			} else if isBetter(tag.Version, scoped[i].Version) {
+				scoped[i] = tag
 			}
 		case newest.Name == "" || isBetter(tag.Version, newest.Version):
 			newest = tag
