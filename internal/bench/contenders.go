@@ -44,5 +44,14 @@ func contenders(w *workload) []contender {
 			},
 		},
 		{name: "nothing to do", baseline: "skillpkg --version", command: install, installs: agentDir, prepare: installed},
+		{name: "git clone --depth 1", command: []string{"git", "clone", "-q", "--depth", "1", w.gitURL}},
+		{
+			name: "cold, straight from git", baseline: "git clone --depth 1", installs: agentDir,
+			command: []string{w.skillpkg, "install", w.gitURL, "--all", "--allow-unsigned"},
+			prepare: func(t *trial) error {
+				_, err := t.run(w.skillpkg, "init", "--agent", "claude-code")
+				return err
+			},
+		},
 	}
 }

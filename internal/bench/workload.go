@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -30,7 +31,9 @@ type workload struct {
 	files    string        // the skills as flat folders
 	want     rig.Tree      // of files
 	registry *rig.Registry // which has indexed repo
-	template string        // a project whose manifest and lockfile name every skill
+	gitURL   string        // of repo, served by git daemon
+	daemon   io.Closer
+	template string // a project whose manifest and lockfile name every skill
 }
 
 func (w *workload) prepare(ctx context.Context) error {
@@ -53,6 +56,9 @@ func (w *workload) prepare(ctx context.Context) error {
 	}
 	w.description = fmt.Sprintf("%d skills, %d files, %s", len(names), len(w.want), source)
 
+	if err := w.serveGit(ctx); err != nil {
+		return err
+	}
 	w.registry = &rig.Registry{Bin: bin, Data: filepath.Join(w.dir, "registry")}
 	if err := w.registry.Start(); err != nil {
 		return err
@@ -75,6 +81,9 @@ func (w *workload) prepare(ctx context.Context) error {
 func (w *workload) close() (err error) {
 	if w.registry != nil {
 		err = w.registry.Stop()
+	}
+	if w.daemon != nil {
+		err = errors.Join(err, w.daemon.Close())
 	}
 	return errors.Join(err, os.RemoveAll(w.dir))
 }
