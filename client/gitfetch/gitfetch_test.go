@@ -1,8 +1,11 @@
 package gitfetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -210,6 +213,39 @@ func TestUnreachable(t *testing.T) {
 	defer cancel()
 	if _, err := open(t, "git://"+silent.Addr().String()+"/kit").Refs(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("after the caller gave up: %v", err)
+	}
+}
+
+func TestStallInsideThePack(t *testing.T) {
+	src, _ := history(t)
+	behind := src.Serve(t, "")
+	proxy := httptest.NewServer(&httputil.ReverseProxy{
+		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(p *httputil.ProxyRequest) {
+			p.Out.URL.Host, p.Out.URL.Scheme = behind.Listener.Addr().String(), "http"
+		},
+		ModifyResponse: func(response *http.Response) error {
+			body, err := io.ReadAll(response.Body)
+			_ = response.Body.Close()
+			rest, hang := io.Pipe()
+			context.AfterFunc(response.Request.Context(), func() { _ = hang.Close() })
+			if at := bytes.Index(body, []byte("PACK")); at >= 0 {
+				response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:at+40]), rest))
+			} else {
+				response.Body = io.NopCloser(bytes.NewReader(body))
+			}
+			return err
+		},
+	})
+	defer proxy.Close()
+	for _, config := range [][]string{nil, {"http.extraHeader", "X-Team: oak"}} {
+		configure(t, config...)
+		r := open(t, proxy.URL+gittest.ServedPath)
+		head := must(r.Refs(t.Context()))(t).Head
+		r.options.Timeout = 300 * time.Millisecond
+		if _, err := r.Fetch(t.Context(), head); err == nil || !strings.Contains(err.Error(), "timed out") {
+			t.Errorf("with %q: %v", config, err)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillpkg/skillpkg/internal/gitremote"
+	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
 const gitForm = "write github.com/oak/kit[/PATH][@RANGE][#REF] or URL[//PATH][@RANGE][#REF], with any password percent-encoded"
@@ -72,8 +73,9 @@ func parseGit(text string) (Spec, error) {
 		last := &a.parts[len(a.parts)-1]
 		if at := strings.LastIndex(*last, "@"); at > 0 {
 			*last, s.Range = (*last)[:at], (*last)[at+1:]
-			if checkRange(s.Range) != nil {
-				return refuse("what follows @ is not a version range", "write a range such as @^2, or a branch, tag or commit as #REF")
+			// A repository has no channels. Other tools put a ref or a skill's name here.
+			if _, err := version.ParseRange(s.Range); err != nil || s.Range == "" {
+				return refuse("what follows @ is not a version range", "write a range such as @^2, a branch, tag or commit as #REF, and a skill as --skill NAME")
 			}
 		}
 		repository, s.Path = a.cutPath()

@@ -92,6 +92,7 @@ var refused = map[string]string{ // to words of the error or its hints
 	"--upload-pack=x:y":   "address",
 
 	"github.com/oak/kit@feature/x":                "#REF",
+	"github.com/oak/kit@main":                     "#REF",
 	"github.com/oak/kit#^2":                       "@^2",
 	"github.com/oak/kit/a/../../b":                "..",
 	"oci://ghcr.io/a:v1@^1":                       "both",
