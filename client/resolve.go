@@ -147,6 +147,9 @@ func (c *catalog) problem() (resolver.Problem, error) {
 func (j *job) release(offer *candidate) resolver.Release {
 	r := resolver.Release{Version: offer.entry.Version, Unusable: offer.unusable}
 	for name, text := range offer.needs {
+		if offer.entry.Registry != "" && !j.manifest.Dependencies[name].FromRegistry() {
+			text = "" // checkSources has the better words for this
+		}
 		wanted, err := j.neededRange(name, text)
 		if err != nil {
 			return resolver.Release{Version: r.Version, Unusable: "has a dependency with a range that cannot be read"}

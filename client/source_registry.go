@@ -71,7 +71,7 @@ func (j *job) versions(ctx context.Context, registry string, names []string) ([]
 	}
 	if j.Offline {
 		skills, err := j.offlineVersions(registry)
-		return skills, func(name string) error { return errNotAtHand(name) }, err
+		return skills, errNotAtHand, err
 	}
 	client, err := j.connect(registry)
 	if err != nil {

@@ -79,7 +79,7 @@ func flaws(t reflect.Type, value any, path []string) []flaw {
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		return flaws(t.Elem(), value, path)
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case !isTable && reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 	case isList && kind == reflect.Slice:
 		for _, item := range list {
 			for _, f := range flaws(t.Elem(), item, path) {
