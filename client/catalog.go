@@ -2,12 +2,14 @@ package client
 
 import (
 	"context"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
@@ -185,8 +187,8 @@ func (c *catalog) load(ctx context.Context, picked []*candidate) (bool, error) {
 	}
 	f := &fetcher{job: c.job, use: func(a *admitted) error {
 		c.setLockedNeeds(locked[a.entry], a.Config.Dependencies)
-		_, err := c.listing(a)
-		return err
+		// Without the patch, which may have changed since the entry was locked.
+		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Config.Name, func(artifact.File, io.Reader) error { return nil })
 	}}
 	if err := f.fetch(ctx, entries); err != nil {
 		return false, err

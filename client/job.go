@@ -42,6 +42,7 @@ type job struct {
 	cache        func() (*cache.Cache, error)
 	vendored     bool
 	vendor       func() (*layout.Layout, error)
+	patches      map[string][]savedPatch // by skill: as the job found it, then as it writes it
 	cleanups     []func()
 
 	sourcesMu sync.Mutex
@@ -114,6 +115,9 @@ func (j *job) load() error {
 		return err
 	}
 	if j.formerGate, err = gate.New(j.manifest.Clone()); err != nil {
+		return err
+	}
+	if err := j.loadPatches(); err != nil {
 		return err
 	}
 	return j.workspace.Sweep(append([]string{j.Root}, j.dirs...))

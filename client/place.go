@@ -157,6 +157,8 @@ func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installe
 		return nil, j.leaveEdits(e.Name, folder, edits)
 	case j.strict && (!j.isLocked(e) || j.isAskedFor(e.Name)):
 		return nil, j.refuseEdits(e.Name, folder, edits)
+	case old.Name == e.Name && old.Version == e.Version.String() && e.Patch != "":
+		return nil, j.leaveEdits(e.Name+" (which lacks the newest changes to its patch)", folder, edits)
 	default:
 		return nil, j.leaveEdits(fmt.Sprintf("%s (at %s, while the lockfile has %s)", old.Name, old.Version, e.Version), folder, edits)
 	}
@@ -182,6 +184,7 @@ func (j *job) leaveEdits(name string, folder *installer.Folder, edits []installe
 
 func (j *job) refuseEdits(name string, folder *installer.Folder, edits []installer.Edit) error {
 	err := fault.Detail(fmt.Errorf("%s has local edits in %s", name, j.relative(folder.Path)), describeEdits(edits)...)
+	err = fault.Hint(err, "`skillpkg patch %s` saves them, to be applied to every version", j.workspace.State[folder.Path].Name)
 	return fault.Hint(err, "--force moves the folder to a backup and goes on")
 }
 
@@ -202,7 +205,7 @@ func describeEdits(edits []installer.Edit) []string {
 // skills are committed. What cannot be checked stays the user's.
 func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
 	for _, old := range j.locked.Entries {
-		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As || old.Source().Kind == lockfile.Local {
+		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As && now.Patch == old.Patch || old.Source().Kind == lockfile.Local {
 			continue
 		}
 		for _, path := range j.foldersOf(old) {

@@ -29,6 +29,7 @@ type Change struct {
 	Version string `json:"version"`
 	From    string `json:"from,omitempty"` // the version before an update
 	As      string `json:"as,omitempty"`
+	Patched bool   `json:"patched,omitempty"`
 }
 
 // An Action is a kind of Change.
@@ -37,7 +38,7 @@ type Action string
 // The actions.
 const (
 	Added     Action = "added"     // new in the lockfile
-	Updated   Action = "updated"   // another version, source or name
+	Updated   Action = "updated"   // another version, source, name or patch
 	Installed Action = "installed" // written as the lockfile had it
 	Removed   Action = "removed"
 )
@@ -72,11 +73,11 @@ func (j *job) summarize(lock *lockfile.Lock, backups []installer.Backup) {
 		r.Backups = append(r.Backups, installer.Backup{From: j.relative(b.From), To: j.relative(b.To)})
 	}
 	for _, e := range lock.Entries {
-		change := Change{Name: e.Name, Version: e.Version.String(), As: e.As}
+		change := Change{Name: e.Name, Version: e.Version.String(), As: e.As, Patched: e.Patch != ""}
 		switch old := j.locked.Get(e.Name); {
 		case old == nil:
 			change.Action = Added
-		case !j.isLocked(e) || old.As != e.As:
+		case !j.isLocked(e) || old.As != e.As || old.Patch != e.Patch:
 			change.Action, change.From = Updated, old.Version.String()
 		case r.written[e.Name]:
 			change.Action = Installed

@@ -17,6 +17,9 @@ import (
 // lock returns the lock that the manifest calls for: the present one if it
 // will do, which takes no network, or else a new resolution.
 func (j *job) lock(ctx context.Context) (*lockfile.Lock, error) {
+	if err := j.checkFrozenPatches(); err != nil {
+		return nil, err
+	}
 	l, stale := j.reuseLock()
 	if stale == nil && j.Frozen && !l.Equal(j.locked) {
 		stale = errors.New("it holds skills or names that are no longer asked for")
@@ -72,6 +75,7 @@ func (j *job) reuseLock() (*lockfile.Lock, error) {
 func (j *job) withLocalChoices(e *lockfile.Entry) *lockfile.Entry {
 	chosen := *e
 	chosen.As = j.manifest.Dependencies[e.Name].As
+	chosen.Patch = j.patchOf(e.Name).digest
 	return &chosen
 }
 

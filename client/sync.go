@@ -29,6 +29,9 @@ func (j *job) sync(ctx context.Context) error {
 			j.warn(fault.Hint(fmt.Errorf("%s stays installed, because other skills need it", name), "`skillpkg why %s` shows which", name))
 		}
 	}
+	if err := j.settlePatches(lock); err != nil {
+		return err
+	}
 	j.adoptOutgoing(ctx, lock)
 	relocked := !lock.Equal(j.locked)
 	plans, err := j.plan(ctx, lock)

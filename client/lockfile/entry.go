@@ -27,6 +27,7 @@ type Entry struct {
 	Commit       string          `toml:"commit" json:"commit,omitempty"`
 	Digest       artifact.Digest `toml:"digest" json:"digest,omitempty"`   // the OCI manifest
 	Content      artifact.Digest `toml:"content" json:"content,omitempty"` // the layer
+	Patch        artifact.Digest `toml:"patch" json:"patch,omitempty"`     // the project's patch file
 	Signers      []string        `toml:"signers" json:"signers,omitempty"`
 	Dependencies []string        `toml:"dependencies" json:"dependencies,omitempty"`
 }
@@ -66,6 +67,8 @@ func (e *Entry) check() error {
 		return errors.New("it has no valid digest")
 	case (from.Kind == Git || from.Kind == Local) && e.Digest != "":
 		return errors.New("only a registry or OCI entry has a digest")
+	case e.Patch != "" && !e.Patch.Valid():
+		return errors.New("it has no valid patch digest")
 	case !e.Content.Valid():
 		return errors.New("it has no valid content digest")
 	}
@@ -88,6 +91,7 @@ func (e *Entry) Append(b []byte) []byte {
 	f.Text("commit", e.Commit)
 	f.Text("digest", string(e.Digest))
 	f.Text("content", string(e.Content))
+	f.Text("patch", string(e.Patch))
 	f.List("signers", e.Signers)
 	f.List("dependencies", e.Dependencies)
 	b = append(b, "\n[[skill]]\n"...)

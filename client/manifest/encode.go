@@ -41,5 +41,5 @@ func (m *Manifest) flatten() []tomlfile.Item {
 	for _, name := range m.Names() {
 		items = append(items, m.Dependencies[name].item(name))
 	}
-	return items
+	return append(items, m.patchItems()...)
 }

@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,7 @@ type Manifest struct {
 	Agents       []string              `toml:"agents"`
 	Registries   map[string]Registry   `toml:"registries"`
 	Dependencies map[string]Dependency `toml:"dependencies"`
+	Patches      map[string]Patch      `toml:"patches"`
 
 	source []byte
 	items  []tomlfile.Item // what source holds
@@ -61,7 +63,7 @@ func Parse(data []byte) (*Manifest, error) {
 		d.spelling = spelling
 		m.Dependencies[name] = d
 	}
-	if err := m.checkRegistries(); err != nil {
+	if err := cmp.Or(m.checkRegistries(), m.checkPatches()); err != nil {
 		return nil, fault.Invalid.New("%s: %w", FileName, err)
 	}
 	m.items = m.flatten()
@@ -127,5 +129,6 @@ func (m *Manifest) Names() []string { return slices.Sorted(maps.Keys(m.Dependenc
 func (m *Manifest) Clone() *Manifest {
 	clone := *m
 	clone.Dependencies = maps.Clone(m.Dependencies)
+	clone.Patches = maps.Clone(m.Patches)
 	return &clone
 }

@@ -20,12 +20,13 @@ func (a *app) commands() []commandGroup {
 			a.treeCommand(),
 			a.whyCommand(),
 			a.vendorCommand(),
+			a.patchCommand(),
 			a.registryCommand(),
 			a.cacheCommand(),
 			a.agentsCommand(),
 		}},
 		{"Finding", []*cobra.Command{
-			a.searchCommand(), a.infoCommand(),
+			a.searchCommand(), a.infoCommand(), a.diffCommand(),
 		}},
 		{"Trust", []*cobra.Command{
 			a.verifyCommand(),

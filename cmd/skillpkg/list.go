@@ -52,6 +52,9 @@ func notes(s client.Skill) string {
 	if s.As != "" {
 		notes = append(notes, "as "+s.As)
 	}
+	if s.Patch != "" {
+		notes = append(notes, "patched")
+	}
 	if !s.Direct {
 		notes = append(notes, "dependency")
 	}

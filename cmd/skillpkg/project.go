@@ -108,6 +108,9 @@ func (a *app) printReport(r *client.Report, opts client.Options) error {
 		if c.As != "" {
 			version += " as " + c.As
 		}
+		if c.Patched {
+			version += " (patched)"
+		}
 		rows = append(rows, []console.Styled{sign, console.Bold(c.Name), console.Plain(version)})
 	}
 	a.Table(nil, rows)
