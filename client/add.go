@@ -47,7 +47,7 @@ func (j *job) add(ctx context.Context, typed string, opts InstallOptions) error 
 	case spec.Local:
 		additions, err = j.localAdditions(s, opts)
 	case spec.OCI:
-		err = fmt.Errorf("%s: this build has no OCI source", typed)
+		additions, err = j.ociAdditions(s, opts)
 	}
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/spec"
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
@@ -21,21 +22,16 @@ func (j *job) gitAdditions(ctx context.Context, s spec.Spec, opts InstallOptions
 	if j.Offline {
 		return nil, errNotAtHand(s.Remote.String())
 	}
-	// Opened here, the source has any credentials that were typed. The manifest never does.
-	from := lockfile.Source{Kind: lockfile.Git, Location: s.Remote.String()}
-	repo, ok := j.sources[from].(*gitSource)
-	if !ok {
-		var err error
-		if repo, err = j.newGitSource(s.Remote); err != nil {
-			return nil, err
-		}
-		j.sources[from] = repo
+	repo, err := j.gitSourceOf(s.Remote)
+	if err != nil {
+		return nil, err
 	}
 	refs, err := repo.refs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if s.RefAndPath != "" {
+		var ok bool
 		if s.Ref, s.Path, ok = refs.Split(s.RefAndPath); !ok {
 			return nil, fault.NotFound.New("%s has no branch, tag or commit that %q starts with", repo.url, s.RefAndPath)
 		}
@@ -51,13 +47,32 @@ func (j *job) gitAdditions(ctx context.Context, s spec.Spec, opts InstallOptions
 	var additions []addition
 	for _, o := range chosen {
 		a := addition{s.Remote.Owner() + "/" + o.Name, manifest.Dependency{Git: repo.url, Version: s.Range, Ref: s.Ref, TagPrefix: opts.TagPrefix}}
-		// A skill that its name finds is followed when it moves to another folder.
-		if d, err := o.tree.Discover(); err != nil || d.Find(o.Name) == nil || d.Find(o.Name).Path != o.Path {
-			a.Path = o.Path
-		}
+		a.Path = o.pathIfNeeded()
 		additions = append(additions, a)
 	}
 	return additions, nil
+}
+
+// gitSourceOf opens a source with any credentials that were typed. The manifest never has them.
+func (j *job) gitSourceOf(remote gitremote.Remote) (*gitSource, error) {
+	from := lockfile.Source{Kind: lockfile.Git, Location: remote.String()}
+	repo, ok := j.sources[from].(*gitSource)
+	if !ok {
+		var err error
+		if repo, err = j.newGitSource(remote); err != nil {
+			return nil, err
+		}
+		j.sources[from] = repo
+	}
+	return repo, nil
+}
+
+// pathIfNeeded is empty for a skill that its name finds, which is then followed when it moves to another folder.
+func (o offered) pathIfNeeded() string {
+	if d, err := o.tree.Discover(); err != nil || d.Find(o.Name) == nil || d.Find(o.Name).Path != o.Path {
+		return o.Path
+	}
+	return ""
 }
 
 // survey lists what a repository offers: the skills of its newest release in

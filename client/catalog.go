@@ -99,6 +99,9 @@ func (c *catalog) listAll(ctx context.Context, names []string) error {
 }
 
 func (c *catalog) list(ctx context.Context, from lockfile.Source, names []string) error {
+	if names = c.offerPinned(names); len(names) == 0 {
+		return nil
+	}
 	// A git or OCI source is left in peace while all that comes from it stays locked.
 	lazy := from.Kind == lockfile.Git || from.Kind == lockfile.OCI
 	_, contacted := c.sources[from]
@@ -188,7 +191,7 @@ func (c *catalog) load(ctx context.Context, picked []*candidate) (bool, error) {
 	f := &fetcher{job: c.job, use: func(a *admitted) error {
 		c.setLockedNeeds(locked[a.entry], a.Config.Dependencies)
 		// Without the patch, which may have changed since the entry was locked.
-		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Config.Name, func(artifact.File, io.Reader) error { return nil })
+		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder, func(artifact.File, io.Reader) error { return nil })
 	}}
 	if err := f.fetch(ctx, entries); err != nil {
 		return false, err

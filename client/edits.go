@@ -29,7 +29,7 @@ func (j *job) readEdits(ctx context.Context, locked *lockfile.Entry) (*localEdit
 	e.Patch = j.patchOf(e.Name).digest
 	var wanted installer.Listing
 	f := &fetcher{job: j, use: func(a *admitted) (err error) {
-		if local.original, err = artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Config.Name); err != nil {
+		if local.original, err = artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder); err != nil {
 			return err
 		}
 		if local.edited, err = j.patched(&e, local.original); err != nil {

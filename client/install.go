@@ -74,11 +74,15 @@ func (j *job) allowUnsigned(names []string, granted bool) {
 			continue
 		}
 		if _, asked := answers[from]; !asked {
-			answers[from] = granted || j.Asker != nil && j.Asker.Confirm(fmt.Sprintf("No signature that you trust covers %s. Install from it anyway?", from.Location))
+			answers[from] = granted || j.confirmUnsigned(from.Location)
 		}
 		d.Unsigned = answers[from]
 		j.manifest.Dependencies[name] = d
 	}
+}
+
+func (j *job) confirmUnsigned(location string) bool {
+	return j.Asker != nil && j.Asker.Confirm(fmt.Sprintf("No signature that you trust covers %s. Install from it anyway?", location))
 }
 
 // Vendor installs, and writes every locked artifact with its signatures to

@@ -55,8 +55,10 @@ type job struct {
 	narrow   map[string]string // skills whose range becomes ^ of the version picked, unless this one allows it
 	removed  []string
 	resolved map[string]*candidate
-	strict   bool // local edits in the way are an error, not a warning
-	revendor bool // write the vendor folder, from other sources than itself
+	pinned   map[string]*candidate // the commits and digests that an import found
+	takeOver map[string]string     // by path, the stamps of other tools' folders that may be replaced
+	strict   bool                  // local edits in the way are an error, not a warning
+	revendor bool                  // write the vendor folder, from other sources than itself
 
 	mu     sync.Mutex
 	report Report

@@ -127,7 +127,7 @@ func (j *job) place(a *admitted, lock *lockfile.Lock, folders []*installer.Folde
 
 // decide returns the target to write, or nil if the folder stays as it is.
 func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installer.Listing, folder *installer.Folder) (*installer.Target, error) {
-	if folder.Empty() {
+	if folder.Empty() || j.takeOver[folder.Path] == folder.Stamp {
 		return &installer.Target{Folder: folder}, nil
 	}
 	actual, err := folder.Read()

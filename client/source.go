@@ -45,7 +45,7 @@ func (j *job) source(from lockfile.Source) (source, error) {
 	case lockfile.Local:
 		s = &localSource{job: j, path: from.Location}
 	case lockfile.OCI:
-		err = fmt.Errorf("%s: this build has no OCI source", from.Location)
+		s, err = j.openOCI(from.Location)
 	}
 	if err != nil {
 		return nil, err

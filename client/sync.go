@@ -52,6 +52,7 @@ func (j *job) sync(ctx context.Context) error {
 		}
 		if relocked {
 			j.warnOfBrokenLinks(a, lock)
+			j.warnOfRequires(a)
 		}
 		if err := j.place(a, lock, plans[a.entry.Name]); err != nil || vendor == nil || a.entry.Source().Kind == lockfile.Local {
 			return err

@@ -78,10 +78,10 @@ func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A signature binds only a digest, so it would verify under any name.
+	if err := CheckIdentity(want, info.Config); err != nil {
+		return nil, err
+	}
 	switch config := info.Config; {
-	case config.FullName() != want.Name || config.Version != want.Version.String():
-		return nil, fault.Refused.New("the artifact was signed as %s@%s", config.FullName(), config.Version)
 	case !slices.Equal(slices.Sorted(maps.Keys(config.Dependencies)), want.Dependencies):
 		return nil, fault.Refused.New("its signed dependencies are %v, not %v", slices.Sorted(maps.Keys(config.Dependencies)), want.Dependencies)
 	case want.Content != "" && info.Layer.Digest != want.Content:

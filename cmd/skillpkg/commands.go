@@ -20,6 +20,7 @@ func (a *app) commands() []commandGroup {
 			a.treeCommand(),
 			a.whyCommand(),
 			a.vendorCommand(),
+			a.importCommand(),
 			a.patchCommand(),
 			a.registryCommand(),
 			a.cacheCommand(),

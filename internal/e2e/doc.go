@@ -25,6 +25,11 @@
 //	admin [NAME]               be the registry's admin, by $SKILLPKG_REGISTRY and $SKILLPKG_TOKEN
 //	anonymous                  clear those two, as they are at the start
 //
+//	oci start [private]        start a docker-registry, and set $OCI (its host) and $OCI_DATA
+//	oci push DIR REPOSITORY TAG NAME [VERSION]
+//	    Push a skill whose config has only that name and version, and set
+//	    $DIGEST. push-toolhive does the same in ToolHive's format.
+//
 //	release DIR [TAG...]       commit DIR, made a repository if need be, and set or move the tags
 //	publish DIR NS [FLAG...]   add the repository DIR to the registry, in a public namespace
 //	samples NAME...            make sample repositories in $WORK/samples and publish them:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/skillpkg/skillpkg/internal/ocitest"
 	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/samples"
 	"github.com/skillpkg/skillpkg/internal/testenv"
@@ -33,6 +34,7 @@ func TestScripts(t *testing.T) {
 			"needs":      do(1, (*script).needs),
 			"capture":    do(2, (*script).capture),
 			"registry":   do(1, (*script).controlRegistry),
+			"oci":        do(1, (*script).oci),
 			"admin":      do(0, (*script).admin),
 			"anonymous":  do(0, (*script).anonymous),
 			"release":    do(1, (*script).release),
@@ -56,6 +58,7 @@ type script struct {
 	bin        string
 	now        time.Time // of the last commit
 	registries map[string]*rig.Registry
+	docker     *ocitest.Registry
 	snapshots  map[string]rig.Tree
 }
 
