@@ -111,16 +111,25 @@ func (j *job) diffSides(ctx context.Context, name string, locked *lockfile.Entry
 	if err := j.visitRegistry(ctx, name, opts.Registry); err != nil {
 		return nil, err
 	}
+	pinned, direct := j.manifest.Dependencies[name]
 	for _, typed := range opts.Versions {
 		if typed == "latest" {
 			typed = ""
+		}
+		if d := pinned; direct {
+			if typed != "" {
+				d.Ref = "" // a version is found among the tags, whatever branch the project follows
+			}
+			j.manifest.Dependencies[name] = d
 		}
 		within, err := version.ParseRange(typed)
 		if err != nil {
 			return nil, fault.Usage.New("%w", err)
 		}
 		// The locked version is at hand, also offline, and its tag may have moved.
-		e, config, files := locked, artifact.Config{}, []artifact.File(nil)
+		e := locked
+		var config artifact.Config
+		var files []artifact.File
 		if locked != nil && opts.Registry == "" && locked.Version.String() == strings.TrimPrefix(typed, "v") {
 			config, files, err = j.loadEntry(ctx, e)
 		} else {

@@ -27,6 +27,11 @@ func (j *job) readEdits(ctx context.Context, locked *lockfile.Entry) (*localEdit
 	local := &localEdits{folders: map[string]installer.Listing{}}
 	e := *locked
 	e.Patch = j.patchOf(e.Name).digest
+	if e.Source().Kind == lockfile.Local {
+		if err := j.followLocal(&e); err != nil {
+			return nil, fault.Hint(err, "run `skillpkg install`")
+		}
+	}
 	var wanted installer.Listing
 	f := &fetcher{job: j, use: func(a *admitted) (err error) {
 		if local.original, err = artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder); err != nil {
