@@ -6,6 +6,7 @@ package lockfile
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -182,6 +183,6 @@ func merge(entries []*Entry) (*Lock, error) {
 // Equal reports whether both locks would be written alike.
 func (l *Lock) Equal(o *Lock) bool {
 	return l.Conflicted == o.Conflicted && slices.EqualFunc(l.Entries, o.Entries, func(a, b *Entry) bool {
-		return a == b || bytes.Equal(a.Append(nil), b.Append(nil))
+		return reflect.DeepEqual(a, b) || bytes.Equal(a.Append(nil), b.Append(nil))
 	})
 }

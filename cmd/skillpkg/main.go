@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,9 @@ func (a *app) run(ctx context.Context) int {
 	if err == nil {
 		return 0
 	}
-	if !a.parsed {
+	if !a.parsed && strings.Contains(err.Error(), "arg(s)") { // cobra's words name no argument
+		err = fault.Usage.New("wrong number of arguments: write `%s`", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+	} else if !a.parsed {
 		err = fault.Usage.New("%w", err)
 	}
 	if ctx.Err() != nil {

@@ -153,7 +153,8 @@ func (g Git) environment() []string {
 		env = append(env, "GIT_ALLOW_PROTOCOL="+strings.Join(safe, ":"))
 	}
 	if !g.Interactive {
-		env = append(env, "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
+		// A GIT_ASKPASS is how CI systems give credentials. Empty, it keeps git from opening a dialog.
+		env = append(env, "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS="+os.Getenv("GIT_ASKPASS"), "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
 	}
 	// Settings go in the environment, because any user can read a command line.
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))

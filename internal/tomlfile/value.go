@@ -8,6 +8,13 @@ import (
 
 // Quote returns s as a TOML string in double quotes.
 func Quote(s string) string {
+	plain := true
+	for i := 0; plain && i < len(s); i++ {
+		plain = ' ' <= s[i] && s[i] <= '~' && s[i] != '"' && s[i] != '\\'
+	}
+	if plain {
+		return `"` + s + `"`
+	}
 	var b strings.Builder
 	b.WriteByte('"')
 	for _, r := range s {
