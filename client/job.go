@@ -23,6 +23,7 @@ type Options struct {
 	Frozen  bool // fail rather than change the lockfile, and on local edits
 	Offline bool // use only the cache and the vendor folder
 	Force   bool // move the user's files to a backup when they are in the way
+	Accept  bool // go on with updates that change signer or gain capabilities
 	DryRun  bool // check everything, change nothing
 }
 

@@ -33,7 +33,7 @@ type Project struct {
 
 // An Asker is a person at a terminal.
 type Asker interface {
-	Confirm(question string) bool
+	Confirm(question string, evidence ...string) bool
 	// Pick returns the names of one or more choices.
 	Pick(title string, choices []Choice) ([]string, error)
 }

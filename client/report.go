@@ -17,6 +17,7 @@ type Report struct {
 	Changes  []Change           `json:"changes"`
 	Backups  []installer.Backup `json:"backups,omitempty"`
 	Vendor   string             `json:"vendor,omitempty"` // the vendor folder, if it was brought in step
+	Accepted []Concern          `json:"accepted,omitempty"`
 	Warnings []Warning          `json:"warnings,omitempty"`
 
 	written map[string]bool

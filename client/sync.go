@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -51,6 +52,7 @@ func (j *job) sync(ctx context.Context) error {
 			return err
 		}
 		if relocked {
+			j.checkSigners(a)
 			j.warnOfBrokenLinks(a, lock)
 			j.warnOfRequires(a)
 		}
@@ -62,9 +64,10 @@ func (j *job) sync(ctx context.Context) error {
 	if err := f.fetch(ctx, needed); err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(j.obtainAcceptance(), ctx.Err()); err != nil {
 		return err
 	}
+	j.warnOfUncovered(lock)
 	return j.commit(lock, vendor)
 }
 

@@ -47,6 +47,7 @@ hand-written skills are never overwritten.`,
 	cmd.MarkFlagsMutuallyExclusive("skill", "all")
 	cmd.Flags().StringVar(&opts.TagPrefix, "tag-prefix", "", "follow only the git tags that are this `PREFIX` and a version")
 	cmd.Flags().BoolVar(&opts.AllowUnsigned, "allow-unsigned", false, "accept git and OCI skills without a trusted signature")
+	acceptFlag(cmd, &opts.Options)
 	agentFlag(cmd, &opts.Agents)
 	cmd.Flags().StringVar(&opts.As, "as", "", "install the skill under this `NAME`")
 	cmd.Flags().BoolVar(&opts.Frozen, "frozen", false, "fail if the lockfile would change, or on local edits")

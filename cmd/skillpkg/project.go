@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/skillpkg/skillpkg/client"
 	"github.com/skillpkg/skillpkg/client/settings"
 	"github.com/skillpkg/skillpkg/internal/console"
+	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
 // project returns the project that the working folder is in or, with -g, the user's own.
@@ -68,6 +70,10 @@ func (a *app) inProject(work func(cmd *cobra.Command, p *client.Project, args []
 	}
 }
 
+func acceptFlag(cmd *cobra.Command, opts *client.Options) {
+	cmd.Flags().BoolVar(&opts.Accept, "accept", false, "accept new versions that change signer or can do more than before")
+}
+
 // changeFlags adds the flags of every command that changes a project.
 func (a *app) changeFlags(cmd *cobra.Command, opts *client.Options) {
 	offlineFlag(cmd, &opts.Offline)
@@ -89,6 +95,11 @@ func (a *app) printWarnings(warnings []client.Warning) {
 
 func (a *app) printReport(r *client.Report, opts client.Options) error {
 	a.printWarnings(r.Warnings)
+	for _, c := range r.Accepted {
+		if opts.Accept {
+			a.Warn(fault.Detail(fmt.Errorf("accepted: %s", c.Summary), c.Details...))
+		}
+	}
 	if a.json {
 		return a.JSON(r)
 	}

@@ -32,6 +32,7 @@ update: keep them with "skillpkg patch", or set them aside with --force.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.Latest, "latest", false, "go past the ranges in skillpkg.toml, and rewrite them")
+	acceptFlag(cmd, &opts.Options)
 	a.changeFlags(cmd, &opts.Options)
 	return cmd
 }
@@ -67,11 +68,12 @@ A source that cannot be reached is an error.`,
 		Args: cobra.NoArgs,
 		RunE: a.inProject(func(cmd *cobra.Command, p *client.Project, _ []string) error {
 			outdated, failures, err := p.Outdated(cmd.Context())
-			if err != nil {
+			switch {
+			case err != nil:
 				failures = append(failures, err)
-			} else if a.json {
+			case a.json:
 				err = a.JSON(outdated)
-			} else {
+			default:
 				a.printOutdated(outdated, len(failures) == 0)
 			}
 			for len(failures) > 1 {

@@ -16,8 +16,12 @@ func (c *Console) Ask(prompt string) string {
 	return strings.TrimSpace(line)
 }
 
-// Confirm asks a question whose answer is no unless the person says yes.
-func (c *Console) Confirm(question string) bool {
+// Confirm asks a question whose answer is no unless the person says yes,
+// after showing them the evidence.
+func (c *Console) Confirm(question string, evidence ...string) bool {
+	for _, line := range evidence {
+		c.Notef("%s", line)
+	}
 	answer := strings.ToLower(c.Ask(question + " [y/N]"))
 	return answer == "y" || answer == "yes"
 }
