@@ -6,7 +6,7 @@ LISTEN  ?= 127.0.0.1:8080
 export CGO_ENABLED = 0
 BUILD = -trimpath -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
 
-.PHONY: build install test lint demo serve bench clean
+.PHONY: build install test lint cross demo serve bench clean
 
 # Both binaries, into bin/.
 build:
@@ -22,6 +22,13 @@ test:
 
 lint:
 	golangci-lint run ./...
+
+# The client must build and pass vet for macOS and Windows too.
+cross:
+	GOOS=darwin go vet -trimpath ./cmd/skillpkg ./client/...
+	GOOS=darwin go build $(BUILD) -o /dev/null ./cmd/skillpkg
+	GOOS=windows go vet -trimpath ./cmd/skillpkg ./client/...
+	GOOS=windows go build $(BUILD) -o /dev/null ./cmd/skillpkg
 
 # The main job from git tag to vendor folder, in a temporary folder.
 demo: build

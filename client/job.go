@@ -44,7 +44,9 @@ type job struct {
 	vendored     bool
 	vendor       func() (*layout.Layout, error)
 	patches      map[string][]savedPatch // by skill: as the job found it, then as it writes it
-	cleanups     []func()
+	// stagesInPlace reports whether an agent's folder is on another mount.
+	stagesInPlace func() bool
+	cleanups      []func()
 
 	sourcesMu sync.Mutex
 	sources   map[lockfile.Source]source
@@ -105,6 +107,7 @@ func (j *job) load() error {
 		j.onClose(c.Close)
 		return c, nil
 	})
+	j.stagesInPlace = sync.OnceValue(func() bool { return slices.ContainsFunc(j.dirs, j.workspace.StagesInPlace) })
 	j.vendored = layout.Exists(j.path(layout.DirName))
 	j.vendor = sync.OnceValues(func() (*layout.Layout, error) { return layout.Open(j.path(layout.DirName)) })
 	if !j.manifestFile.exists {
@@ -122,6 +125,9 @@ func (j *job) load() error {
 	}
 	if err := j.loadPatches(); err != nil {
 		return err
+	}
+	if !j.DryRun {
+		_, _ = j.cache() // closing it sweeps up after a killed run; who needs it gets the error
 	}
 	return j.workspace.Sweep(append([]string{j.Root}, j.dirs...))
 }

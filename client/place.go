@@ -31,7 +31,7 @@ func (j *job) foldersOf(e *lockfile.Entry) []string {
 	paths := make([]string, 0, len(j.dirs))
 	for _, dir := range j.dirs {
 		// A local skill may lie in an agent's folder already. That is the user's source, not a copy.
-		if path := filepath.Join(dir, e.Folder()); e.Source().Kind != lockfile.Local || realPath(path, 0) != j.localDir(e.Path) {
+		if path := filepath.Join(dir, e.Folder()); e.Source().Kind != lockfile.Local || !sameFolder(path, j.localDir(e.Path)) {
 			paths = append(paths, path)
 		}
 	}
@@ -92,7 +92,8 @@ func (j *job) place(a *admitted, lock *lockfile.Lock, folders []*installer.Folde
 	e.Content, e.Commit, e.Signers = a.Layer.Digest, a.Origin.Commit, a.Signers
 	record := installer.Record{Name: e.Name, Version: e.Version.String(), Pin: j.pin(&e, lock)}
 	var wanted installer.Listing
-	if len(folders) == 0 || slices.ContainsFunc(folders, func(f *installer.Folder) bool { return !f.Empty() }) {
+	// Reading the files checks them, which must come first where agents could see the build.
+	if len(folders) == 0 || j.stagesInPlace() || slices.ContainsFunc(folders, func(f *installer.Folder) bool { return !f.Empty() }) {
 		var err error
 		if wanted, err = j.listing(a); err != nil {
 			return err
@@ -200,53 +201,25 @@ func describeEdits(edits []installer.Edit) []string {
 	return lines
 }
 
-// adoptOutgoing finds, among the folders that have no record, those that equal
-// a locked version which is about to go. That is how a fresh clone looks when
-// skills are committed. What cannot be checked stays the user's.
-func (j *job) adoptOutgoing(ctx context.Context, lock *lockfile.Lock) {
-	for _, old := range j.locked.Entries {
-		if now := lock.Get(old.Name); now != nil && now.SameArtifact(old) && now.As == old.As && now.Patch == old.Patch || old.Source().Kind == lockfile.Local {
-			continue
-		}
-		for _, path := range j.foldersOf(old) {
-			if _, known := j.workspace.State[path]; known {
-				continue
-			}
-			folder, err := installer.Look(path)
-			if err != nil || folder.Empty() {
-				continue
-			}
-			f := &fetcher{job: j, gate: j.formerGate, use: func(a *admitted) error {
-				wanted, err := j.listing(a)
-				if actual, readErr := folder.Read(); err == nil && readErr == nil && slices.Equal(actual, wanted) {
-					j.workspace.State[path] = installer.Record{Name: old.Name, Version: old.Version.String(), Adopted: true, Files: wanted}
-				}
-				return err
-			}}
-			if err := f.fetch(ctx, []*lockfile.Entry{old}); err != nil {
-				j.warn(fmt.Errorf("cannot tell whether %s is skillpkg's: %w", j.relative(path), err))
-			}
-		}
-	}
-}
-
 // removeLeftovers removes the folders that skillpkg wrote and no longer needs.
 func (j *job) removeLeftovers(lock *lockfile.Lock) error {
 	leftovers := maps.Clone(j.workspace.State)
+	var sources []string
 	for _, e := range lock.Entries {
 		if e.Source().Kind == lockfile.Local {
-			// An installed skill that the user has made a source is theirs from now on.
-			if _, ok := leftovers[j.localDir(e.Path)]; ok {
-				delete(leftovers, j.localDir(e.Path))
-				j.workspace.Forget(j.localDir(e.Path))
-			}
+			sources = append(sources, j.localDir(e.Path))
 		}
 		for _, path := range j.foldersOf(e) {
 			delete(leftovers, path)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(leftovers)) {
-		if err := j.removeLeftover(path, leftovers[path]); err != nil {
+		// An installed skill that the user has made a source, or keeps one in, is theirs from now on.
+		if slices.ContainsFunc(sources, func(source string) bool {
+			return sameFolder(source, path) || !filepath.IsAbs(installer.Relative(path, source))
+		}) {
+			j.workspace.Forget(path)
+		} else if err := j.removeLeftover(path, leftovers[path]); err != nil {
 			return err
 		}
 	}
@@ -257,7 +230,8 @@ func (j *job) removeLeftover(path string, record installer.Record) error {
 	// A record that came with a clone could name any folder on the machine, and
 	// a folder may have become a link to another agent's.
 	dir := filepath.Dir(path)
-	if realPath(dir, 0) != dir || !j.Global && filepath.IsAbs(j.relative(path)) && !slices.Contains(j.dirs, dir) {
+	isAlias := slices.ContainsFunc(j.dirs, func(d string) bool { return d != dir && sameFolder(d, dir) })
+	if isAlias || realPath(dir, 0) != dir || !j.Global && filepath.IsAbs(j.relative(path)) && !slices.Contains(j.dirs, dir) {
 		j.workspace.Forget(path)
 		return nil
 	}

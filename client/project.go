@@ -185,11 +185,22 @@ func (p *Project) agentDirs(m *manifest.Manifest) ([]string, error) {
 		if err != nil {
 			return nil, fault.Invalid.New("%s: %w", manifest.FileName, err)
 		}
-		if dir = realPath(dir, 0); !slices.Contains(dirs, dir) {
+		if dir = realPath(dir, 0); !slices.ContainsFunc(dirs, func(d string) bool { return sameFolder(d, dir) }) {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs, nil
+}
+
+// sameFolder also sees through what no path shows: a file system that ignores
+// case or Unicode form, a junction, a bind mount.
+func sameFolder(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // realPath follows symbolic links, also those whose target is yet to be made.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -32,7 +33,11 @@ func OpenFolder(dir string) (*Folder, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	repo := NewRepo(folderObjects{root}, filepath.Base(dir))
+	objects := folderObjects{root: root}
+	if runtime.GOOS == "windows" {
+		objects.executables = stagedExecutables(dir)
+	}
+	repo := NewRepo(objects, filepath.Base(dir))
 	repo.byPath = true
 	return &Folder{repo.Tree("."), root}, nil
 }
@@ -41,7 +46,10 @@ func OpenFolder(dir string) (*Folder, error) {
 func (f *Folder) Close() error { return f.root.Close() }
 
 // folderObjects uses paths as ids. That of a symlink starts with linkMark.
-type folderObjects struct{ root *os.Root }
+type folderObjects struct {
+	root        *os.Root
+	executables map[string]bool // where the file system has no such bit
+}
 
 const linkMark = "\x00"
 
@@ -67,6 +75,9 @@ func (f folderObjects) Tree(id ID) ([]Entry, error) {
 				return nil, ofOneFile(err)
 			}
 			e.Kind = kindOf(0o100000 | uint64(info.Mode().Perm()))
+			if f.executables[string(e.ID)] {
+				e.Kind = kindOf(0o100755)
+			}
 		}
 		entries = append(entries, e)
 	}

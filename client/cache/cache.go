@@ -51,7 +51,10 @@ func (c *Cache) path(key artifact.Digest) string { return filepath.Join(c.artifa
 
 // Close ends this process's use of the cache.
 func (c *Cache) Close() {
-	if !c.lock.RLocked() || c.lock.Unlock() != nil {
+	if c.lock.Unlock() != nil {
+		return
+	}
+	if leftovers, _ := os.ReadDir(c.scratch()); len(leftovers) == 0 {
 		return
 	}
 	if alone, _ := c.lock.TryLock(); alone {
@@ -150,7 +153,14 @@ func (p *Pending) Keep(key artifact.Digest) error {
 	if err := p.file.Close(); err != nil {
 		return err
 	}
-	return os.Rename(p.file.Name(), p.cache.path(key))
+	err := os.Rename(p.file.Name(), p.cache.path(key))
+	if err != nil {
+		// Windows cannot replace a file that another process is reading. That copy will do.
+		if info, statErr := os.Stat(p.cache.path(key)); statErr == nil && info.Mode().IsRegular() {
+			return os.Remove(p.file.Name())
+		}
+	}
+	return err
 }
 
 // Discard closes the artifact and deletes it.

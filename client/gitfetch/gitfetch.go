@@ -266,6 +266,10 @@ func (r *Repo) explain(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return err
 	}
+	// git does not always say that a disk is full, and has cleaned up by now.
+	if roomErr := os.WriteFile(filepath.Join(r.dir, "room"), make([]byte, 1<<20), 0o600); roomErr != nil {
+		return fault.Hint(fmt.Errorf("cannot make room to fetch %s: %w", r.remote, roomErr), "free some space there, or set SKILLPKG_CACHE to another folder")
+	}
 	explained := fmt.Errorf("cannot fetch %s: %.300s", r.remote, r.remote.Scrub(err.Error()))
 	if !gitremote.HasGit() {
 		return fault.Hint(explained, "install git: without it, only http(s) repositories that need no credential helper can be reached")

@@ -21,12 +21,6 @@ type swap struct {
 	isFile bool
 }
 
-// A Backup says where a folder of the user's went.
-type Backup struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
 // Commit makes all the changes or, if it fails, none. With none to make it writes nothing.
 func (w *Workspace) Commit() ([]Backup, error) {
 	if w.preview() || len(w.files)+len(w.folders)+len(w.records) == 0 {
@@ -78,11 +72,17 @@ type commit struct {
 }
 
 func (c *commit) run(next State) error {
+	// Once the lockfile has moved on, nothing else could tell that these folders are ours.
+	if c.w.adopted {
+		if err := c.w.saveState(); err != nil {
+			return err
+		}
+	}
 	// Whatever is there may be a link that came with a clone.
 	if err := removeIfThere(c.w.path(nextFile)); err != nil {
 		return err
 	}
-	if err := next.write(c.w.root, nextFile); err != nil {
+	if err := next.write(c.w.root, c.w.path(nextFile)); err != nil {
 		return err
 	}
 	for _, s := range slices.Concat(c.w.files, c.w.folders) {
@@ -117,7 +117,7 @@ func (c *commit) apply(s swap) error {
 		}
 		// One rename replaces a file, so that a manifest is never absent.
 		if s.isFile {
-			if err := copyFile(path, aside); err != nil {
+			if err := copyAll(path, aside); err != nil {
 				return err
 			}
 			c.undo = append(c.undo, func() error { return rename(aside, path) })
@@ -134,33 +134,6 @@ func (c *commit) apply(s swap) error {
 		return err
 	}
 	return c.move(s.with, path)
-}
-
-func copyFile(from, to string) error {
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, data, 0o666)
-}
-
-// backUp moves path to the backups, or copies it there from another mount.
-func (c *commit) backUp(path string) (moved bool, err error) {
-	parent := c.w.path(backupDir)
-	if err := c.mkdirs(parent); err != nil {
-		return false, err
-	}
-	dir, err := os.MkdirTemp(parent, time.Now().Format("20060102-150405-"))
-	if err != nil {
-		return false, err
-	}
-	to := filepath.Join(dir, filepath.Base(path))
-	c.backups = append(c.backups, Backup{path, to})
-	if !sameMount(dir, filepath.Dir(path)) {
-		return false, os.CopyFS(to, os.DirFS(path))
-	}
-	c.undo = append(c.undo, func() error { return os.Remove(dir) })
-	return true, c.move(path, to)
 }
 
 func (c *commit) move(from, to string) error {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
@@ -49,6 +51,9 @@ func (l *Listing) Add(f artifact.File, content io.Reader, also ...io.Writer) err
 }
 
 func (l *Listing) insert(f FileSum) {
+	if runtime.GOOS == "darwin" {
+		f.Path = norm.NFC.String(f.Path) // either form opens the file, and HFS+ lists only the other
+	}
 	at, _ := l.find(f.Path)
 	*l = slices.Insert(*l, at, f)
 }
@@ -124,10 +129,12 @@ func (f *Folder) walk(prefix string) error {
 	}
 	for _, e := range entries {
 		switch path := prefix + e.Name(); {
-		case skill.IsLitter(path):
 		case e.IsDir():
-			err = f.walk(path + "/")
-		default:
+			// With the slash, a folder such as drafts~ does not pass for an editor's backup.
+			if !skill.IsLitter(path + "/") {
+				err = f.walk(path + "/")
+			}
+		case !skill.IsLitter(path):
 			var info fs.FileInfo
 			info, err = e.Info()
 			f.files = append(f.files, seenFile{path, info})

@@ -74,7 +74,7 @@ func readStateFile(root, name string) (state State, exists bool) {
 }
 
 // write keeps paths relative, so that a project can move.
-func (s State) write(root, name string) error {
+func (s State) write(root, file string) error {
 	stored := make(State, len(s))
 	for path, record := range s {
 		stored[Relative(root, path)] = record
@@ -83,7 +83,7 @@ func (s State) write(root, name string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(root, DirName, name), data, 0o666)
+	return os.WriteFile(file, data, 0o666)
 }
 
 // Relative returns path from root with slashes, or as it is if it lies outside.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +26,9 @@ type Workspace struct {
 
 	mu       sync.Mutex
 	stagings map[string]string // the staging folder for each folder that gets a change
+	made     []string          // folders that were made only to hold one
 	staged   int
+	adopted  bool // State has records that are not on disk
 	files    []swap
 	folders  []swap
 	records  map[string]*Record // changes to State; nil deletes
@@ -87,6 +91,10 @@ func (w *Workspace) tryLock() (locked bool, err error) {
 	if named, err := os.Lstat(w.path(lockFile)); heldErr == nil && (err != nil || !os.SameFile(held, named)) {
 		return false, w.lock.Unlock()
 	}
+	// The last holder may have taken the .gitignore away since we looked.
+	if err := prepare(w.path("")); err != nil {
+		return false, errors.Join(err, w.lock.Unlock())
+	}
 	return true, nil
 }
 
@@ -109,25 +117,37 @@ func prepare(dir string) error {
 
 // recover clears up after a run that was killed.
 func (w *Workspace) recover() error {
+	if err := removeIfThere(w.path(stagingDir)); err != nil {
+		return err
+	}
 	var interrupted bool
 	if w.State, interrupted = readState(w.root); interrupted {
-		// By way of staging: until this is done, the next records are still needed.
-		settled := filepath.Join(stagingDir, stateFile)
-		err := errors.Join(os.RemoveAll(w.path(stagingDir)), os.Mkdir(w.path(stagingDir), 0o777))
-		if err == nil {
-			err = w.State.write(w.root, settled)
-		}
-		if err == nil {
-			err = rename(w.path(settled), w.path(stateFile))
-		}
-		if err == nil {
-			err = os.Remove(w.path(nextFile))
-		}
-		if err != nil {
+		if err := w.saveState(); err != nil {
 			return err
 		}
+		return os.Remove(w.path(nextFile))
 	}
-	return removeIfThere(w.path(stagingDir))
+	return nil
+}
+
+// saveState replaces the records on disk with State, in one step.
+func (w *Workspace) saveState() error {
+	staged, err := w.scratch(w.path(stateFile))
+	if err == nil {
+		err = w.State.write(w.root, staged)
+	}
+	if err != nil {
+		return err
+	}
+	return rename(staged, w.path(stateFile))
+}
+
+// Adopt enters a folder in State as if an earlier run had written it.
+func (w *Workspace) Adopt(path string, record Record) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	record.Adopted = true
+	w.State[path], w.adopted = record, true
 }
 
 // Sweep removes what a killed run left in agents' folders on other mounts.
@@ -148,6 +168,16 @@ func removeIfThere(path string) error {
 	if _, err := os.Lstat(path); err != nil {
 		return nil //nolint:nilerr // what cannot be seen is not ours to remove
 	}
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	// A folder that was made read-only does not give up its files.
+	_ = filepath.WalkDir(path, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			err = os.Chmod(path, 0o700)
+		}
+		return err
+	})
 	return os.RemoveAll(path)
 }
 
@@ -159,13 +189,24 @@ func (w *Workspace) Close() {
 		return
 	}
 	for _, staging := range w.stagings {
-		_ = os.RemoveAll(staging) // the next run tries again
+		_ = removeIfThere(staging) // the next run tries again
 	}
-	if entries, _ := os.ReadDir(w.path("")); len(entries) == 2 {
+	slices.Sort(w.made)
+	for _, dir := range slices.Backward(w.made) {
+		_ = os.Remove(dir) // only if it stayed empty
+	}
+	// Windows cannot remove the lock's file while it is held.
+	if entries, _ := os.ReadDir(w.path("")); len(entries) == 2 && runtime.GOOS != "windows" {
 		// Only the lock and the .gitignore: leave the project as it was found.
 		_ = errors.Join(os.Remove(w.path(ignoreFile)), os.Remove(w.path(lockFile)), os.Remove(w.path("")))
 	}
 	_ = w.lock.Unlock()
+}
+
+// StagesInPlace reports whether dir is on another mount, so that what is built
+// for it lies below it, where an agent could come across it.
+func (w *Workspace) StagesInPlace(dir string) bool {
+	return !w.preview() && !sameMount(w.path(""), nearestExisting(dir))
 }
 
 // scratch returns an unused path from which a rename reaches target.
@@ -175,8 +216,14 @@ func (w *Workspace) scratch(target string) (string, error) {
 	dir := filepath.Dir(target)
 	if w.stagings[dir] == "" {
 		staging := w.path(stagingDir)
-		if existing := nearestExisting(dir); !sameMount(w.path(""), existing) {
+		if w.StagesInPlace(dir) {
 			staging = filepath.Join(dir, foreignStagingDir)
+			if err := removeIfThere(staging); err != nil {
+				return "", err
+			}
+			for made, existing := dir, nearestExisting(dir); made != existing; made = filepath.Dir(made) {
+				w.made = append(w.made, made)
+			}
 		}
 		if err := os.MkdirAll(staging, 0o777); err != nil {
 			return "", err
