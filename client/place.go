@@ -137,6 +137,8 @@ func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installe
 	}
 	old, ours := j.workspace.State[folder.Path]
 	switch edits := old.Files.Edits(actual); {
+	case slices.Equal(actual, wanted) && j.linksToAnotherAgent(folder.Path):
+		return &installer.Target{Folder: folder}, nil
 	case slices.Equal(actual, wanted):
 		record.Files, record.Stamp, record.Adopted = wanted, folder.Stamp, !ours || old.Adopted
 		j.workspace.Keep(folder.Path, record)
@@ -163,6 +165,12 @@ func (j *job) decide(e *lockfile.Entry, record installer.Record, wanted installe
 	default:
 		return nil, j.leaveEdits(fmt.Sprintf("%s (at %s, while the lockfile has %s)", old.Name, old.Version, e.Version), folder, edits)
 	}
+}
+
+// linksToAnotherAgent finds the links that other tools make, which would dangle once that agent is dropped.
+func (j *job) linksToAnotherAgent(path string) bool {
+	target := realPath(path, 0)
+	return target != path && slices.Contains(j.dirs, filepath.Dir(target))
 }
 
 func (j *job) isAskedFor(name string) bool { return j.unlocked[name] || slices.Contains(j.eager, name) }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -103,8 +104,10 @@ func (u *user) killWhen(cue string, after time.Duration, args ...string) bool {
 	} else {
 		// Spin: the shortest sleep outlasts a commit.
 		for !present(cue) && len(ended) == 0 {
+			runtime.Gosched()
 		}
 		for start := time.Now(); time.Since(start) < after; {
+			runtime.Gosched()
 		}
 	}
 	if len(ended) == 0 {
@@ -150,17 +153,17 @@ func TestKillAtSeededMoments(t *testing.T) {
 
 			var killed, inCommit int
 			next := filepath.Join(u.project, ".skillpkg", "state.next.json")
-			for i := range kills {
+			for i := 0; killed < kills; i++ {
 				reset()
 				cue, after := "", time.Duration(random.Float64()*float64(took))
-				if i%3 == 0 { // the commit is too short to be hit often by chance
-					cue, after = next, time.Duration(random.IntN(200))*time.Microsecond
+				if i%2 == 0 { // the commit is too short to be hit often by chance
+					cue, after = next, time.Duration(random.IntN(100))*time.Microsecond
 				}
-				if start = time.Now(); u.killWhen(cue, after, command...) {
-					killed++
-				} else {
-					took = time.Since(start) // follow the machine's load
+				if start = time.Now(); !u.killWhen(cue, after, command...) {
+					took = time.Since(start) // too late: follow the machine's load, and try again
+					continue
 				}
+				killed++
 				if found := s.found(u); job == "update" && found[0] < 0 || own() != wantOwn {
 					t.Fatalf("kill %d lost files; the releases are %v", i, found)
 				}
@@ -177,7 +180,7 @@ func TestKillAtSeededMoments(t *testing.T) {
 					t.Fatalf("after kill %d, the user's files or the lockfile are wrong", i)
 				}
 			}
-			t.Logf("of %d kills over %v, %d cut the run short, %d inside the commit", kills, took, killed, inCommit)
+			t.Logf("of %d kills over %v, %d landed inside the commit", kills, took, inCommit)
 			if inCommit == 0 {
 				t.Error("no kill landed inside the commit")
 			}
