@@ -56,13 +56,13 @@ func (e envelope) signedBy(key *Key, payloadType string) bool {
 
 // Sign returns a signature on an artifact's manifest, as the referrer that cosign would push.
 func (s *Signer) Sign(manifest []byte) (artifact.Referrer, error) {
-	statement := fmt.Appendf(nil,
+	payload := fmt.Appendf(nil,
 		`{"_type":"https://in-toto.io/Statement/v1","subject":[{"digest":{"sha256":%q},"annotations":{}}],"predicateType":%q,"predicate":{}}`,
 		artifact.DigestOf(manifest).Hex(), signPredicate)
 	b := bundle{MediaType: BundleType}
 	b.Material.PublicKey.Hint = s.Key.hint
 	var err error
-	if b.Envelope, err = s.seal(statementPayload, statement); err != nil {
+	if b.Envelope, err = s.seal(statementPayload, payload); err != nil {
 		return artifact.Referrer{}, err
 	}
 	content, err := json.Marshal(b)
@@ -75,18 +75,27 @@ func (s *Signer) Sign(manifest []byte) (artifact.Referrer, error) {
 	}), nil
 }
 
-// signs reports whether an in-toto statement is cosign's "I sign this" for digest.
-func signs(payload []byte, digest artifact.Digest) bool {
-	var statement struct {
-		PredicateType string `json:"predicateType"`
-		Subject       []struct {
-			Digest struct {
-				SHA256 string `json:"sha256"`
-			} `json:"digest"`
-		} `json:"subject"`
-	}
-	return json.Unmarshal(payload, &statement) == nil && statement.PredicateType == signPredicate &&
-		len(statement.Subject) == 1 && statement.Subject[0].Digest.SHA256 == digest.Hex()
+// A statement is the part of an in-toto statement that says what is claimed of what.
+type statement struct {
+	PredicateType string `json:"predicateType"`
+	Subject       []struct {
+		Digest struct {
+			SHA256 string `json:"sha256"`
+		} `json:"digest"`
+	} `json:"subject"`
+}
+
+// IsSignature reports whether an in-toto statement is cosign's "I sign this", and no attestation.
+func IsSignature(payload []byte) bool {
+	var s statement
+	return json.Unmarshal(payload, &s) == nil && s.PredicateType == signPredicate
+}
+
+// Signs reports whether an in-toto statement is cosign's "I sign this" for digest.
+func Signs(payload []byte, digest artifact.Digest) bool {
+	var s statement
+	return json.Unmarshal(payload, &s) == nil && s.PredicateType == signPredicate &&
+		len(s.Subject) == 1 && s.Subject[0].Digest.SHA256 == digest.Hex()
 }
 
 // Why Verify found no good signature.
@@ -114,7 +123,7 @@ func Verify(digest artifact.Digest, referrers []artifact.Referrer, keys []*Key) 
 	for _, key := range keys {
 		for _, b := range bundles {
 			// The hint is not signed. It only tells a damaged signature from a stranger's.
-			if b.Envelope.signedBy(key, statementPayload) && signs(b.Envelope.Payload, digest) {
+			if b.Envelope.signedBy(key, statementPayload) && Signs(b.Envelope.Payload, digest) {
 				return key, nil
 			} else if b.Material.PublicKey.Hint == key.hint {
 				failure = ErrBadSignature
