@@ -5,10 +5,12 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
@@ -19,6 +21,10 @@ type candidate struct {
 	needs    map[string]string // its dependencies, with their ranges
 	leftOut  []index.Problem   // files that could not be packed
 	unusable string            // why it may not be picked
+
+	status    api.Status // as its registry lists it
+	published time.Time  // when its registry first saw it
+	held      string     // how min-age holds it back
 
 	// A pending candidate's needs are unknown. Reading every tag of a git
 	// repository would fetch its whole history, so only picked ones are loaded.

@@ -51,6 +51,7 @@ type job struct {
 	sourcesMu sync.Mutex
 	sources   map[lockfile.Source]source
 	folders   folderCache
+	notices   noticeBoard
 
 	// What the command asked for, beyond making the project match its manifest.
 	eager    []string          // skills that get first pick in a resolution

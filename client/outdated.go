@@ -16,6 +16,8 @@ type Outdated struct {
 	Version string `json:"version"` // the locked one
 	Wanted  string `json:"wanted"`  // what update would pick
 	Latest  string `json:"latest"`  // the newest, whatever the ranges
+	// Notes say that the locked version is withdrawn, or that a newer one is held back.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Outdated asks every source for newer versions. failures has an error for
@@ -59,8 +61,16 @@ func (p *Project) Outdated(ctx context.Context) (outdated []Outdated, failures [
 		if latest[i] == nil || !isBetter(latest[i].entry.Version, wanted.entry.Version) {
 			latest[i] = wanted
 		}
-		if isNew(wanted.entry) || isNew(latest[i].entry) {
-			outdated = append(outdated, Outdated{now.Name, now.Version.String(), wanted.entry.Version.String(), latest[i].entry.Version.String()})
+		var notes []string
+		if s := j.statusOf(now); s.Withdrawn() {
+			word, reason := s.Gravest()
+			notes = append(notes, fmt.Sprintf("%s is %s: %s", now.Version, word, reason))
+		}
+		if held := c.heldBack(wanted, version.Range{}); held != nil {
+			notes = append(notes, fmt.Sprintf("%s is %s", held.entry.Version, held.held))
+		}
+		if isNew(wanted.entry) || isNew(latest[i].entry) || notes != nil {
+			outdated = append(outdated, Outdated{now.Name, now.Version.String(), wanted.entry.Version.String(), latest[i].entry.Version.String(), notes})
 		}
 	}
 	return outdated, failures, nil

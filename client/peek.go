@@ -20,6 +20,9 @@ func (j *job) loadVersion(ctx context.Context, name string, within version.Range
 	if err := c.list(ctx, c.sourceOf(name), []string{name}); err != nil {
 		return nil, artifact.Config{}, nil, err
 	}
+	if within.IsZero() {
+		c.withhold()
+	}
 	best, err := c.newest(ctx, []string{name}, within)
 	switch {
 	case err != nil:

@@ -94,6 +94,7 @@ func (c *catalog) resolve(ctx context.Context) (*lockfile.Lock, error) {
 			return nil, err
 		}
 		c.warnLeftOut(e, offer)
+		c.warnHeldBack(offer)
 		entries[i] = c.withLocalChoices(e)
 	}
 	l := lockfile.New(entries)
@@ -107,13 +108,14 @@ func (c *catalog) pick(ctx context.Context) ([]*candidate, error) {
 		if err := c.listAll(ctx, c.manifest.Names()); err != nil {
 			return nil, err
 		}
+		c.withhold()
 		problem, err := c.problem()
 		if err != nil {
 			return nil, err
 		}
 		solution, err := resolver.Solve(ctx, problem)
 		if conflict, ok := errors.AsType[*resolver.Conflict](err); ok {
-			return nil, c.explain(conflict)
+			return nil, refusedIfRevoked(c.explain(conflict))
 		} else if err != nil {
 			return nil, err
 		}

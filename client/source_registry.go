@@ -77,10 +77,11 @@ func (j *job) versions(ctx context.Context, registry string, names []string) ([]
 	if err != nil {
 		return nil, nil, err
 	}
-	answer, err := client.Versions(ctx, names)
+	answer, err := client.Versions(ctx, names, namespacesOf(j.locked)[registry]...)
 	if err != nil {
 		return nil, nil, err
 	}
+	j.hearVersions(registry, answer)
 	return answer.Skills, func(name string) error {
 		err := fault.NotFound.New("%s: not found in the registry %s", name, client.URL)
 		if like := answer.Similar[name]; like != "" {
@@ -108,6 +109,7 @@ func registryCandidates(registry string, s api.Skill) ([]*candidate, error) {
 			return nil, fmt.Errorf("%s@%s has no valid digest", s.Name, v)
 		}
 		candidates[i] = &candidate{entry: lockfile.Entry{Name: s.Name, Version: v, Registry: registry, Digest: r.Digest}, needs: r.Dependencies}
+		candidates[i].status, candidates[i].published = r.Status, r.Published
 	}
 	return candidates, nil
 }
@@ -158,6 +160,9 @@ func (j *job) offlineVersions(registry string) ([]api.Skill, error) {
 
 // download gets all of entries in one request.
 func (s *registrySource) download(ctx context.Context, entries []*lockfile.Entry, receive receiver) error {
+	if err := s.refuseRevoked(entries...); err != nil {
+		return err
+	}
 	client, err := s.connect(s.name)
 	if err != nil {
 		return err

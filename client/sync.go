@@ -25,6 +25,9 @@ func (j *job) sync(ctx context.Context) error {
 	if err := checkFolderNames(lock); err != nil {
 		return err
 	}
+	if err := j.checkBeforeVendoring(ctx, lock); err != nil {
+		return err
+	}
 	for _, name := range j.removed {
 		if lock.Get(name) != nil {
 			j.warn(fault.Hint(fmt.Errorf("%s stays installed, because other skills need it", name), "`skillpkg why %s` shows which", name))
@@ -61,7 +64,8 @@ func (j *job) sync(ctx context.Context) error {
 		}
 		return vendor.Add(a.entry.Key(), a.entry.Name, a.entry.Version.String(), a.Layer.Digest, a.copy)
 	}}
-	if err := f.fetch(ctx, needed); err != nil {
+	writes := func(e *lockfile.Entry) bool { return len(plans[e.Name]) > 0 }
+	if err := j.whileChecking(ctx, lock, writes, func() error { return f.fetch(ctx, needed) }); err != nil {
 		return err
 	}
 	if err := cmp.Or(j.obtainAcceptance(), ctx.Err()); err != nil {
@@ -120,7 +124,7 @@ func (j *job) commit(lock *lockfile.Lock, vendor *layout.Writer) error {
 		return err
 	}
 	if vendor != nil {
-		if err := vendor.Finish(); err != nil {
+		if err := cmp.Or(j.vendorNotices(lock), vendor.Finish()); err != nil {
 			return err
 		}
 		j.report.Vendor = layout.DirName

@@ -55,7 +55,11 @@ func (p *Project) Verify(ctx context.Context, offline bool) (*Verification, erro
 		verdict.Signers = append(verdict.Signers[:0], a.Signers...)
 		return err
 	}
-	if err := f.fetch(ctx, lock.Entries); err != nil {
+	entries, err := j.sortOutRevoked(ctx, lock, f.refused)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.fetch(ctx, entries); err != nil {
 		return nil, err
 	}
 	v.Warnings = j.report.Warnings

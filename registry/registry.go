@@ -99,6 +99,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
 	r.Handler = (&server.Server{
 		Store: r.store, Guard: access.NewGuard(r.store, token), Syncer: r.syncer, Finder: search, Keys: []*trust.Key{r.Key}, Log: r.log,
+		Signers: []*trust.Signer{signer},
 	}).Routes()
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))

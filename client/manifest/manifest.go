@@ -22,6 +22,7 @@ const DefaultRegistry = "default"
 // A Manifest is a skillpkg.toml. Change its fields, then call Encode.
 type Manifest struct {
 	Agents       []string              `toml:"agents"`
+	MinAge       string                `toml:"min-age"`
 	Registries   map[string]Registry   `toml:"registries"`
 	Dependencies map[string]Dependency `toml:"dependencies"`
 	Patches      map[string]Patch      `toml:"patches"`
@@ -63,7 +64,7 @@ func Parse(data []byte) (*Manifest, error) {
 		d.spelling = spelling
 		m.Dependencies[name] = d
 	}
-	if err := cmp.Or(m.checkRegistries(), m.checkPatches()); err != nil {
+	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches()); err != nil {
 		return nil, fault.Invalid.New("%s: %w", FileName, err)
 	}
 	m.items = m.flatten()

@@ -27,10 +27,11 @@ func (c *Client) Keys(ctx context.Context) ([]string, error) {
 	return answer.Keys, nil
 }
 
-// Versions returns the versions of the named skills and of all that they may need.
-func (c *Client) Versions(ctx context.Context, names []string) (*api.Versions, error) {
+// Versions returns the versions of the named skills and of all that they may need,
+// with the notices of their namespaces and of any others given.
+func (c *Client) Versions(ctx context.Context, names []string, namespaces ...string) (*api.Versions, error) {
 	var answer api.Versions
-	return &answer, c.Call(ctx, http.MethodPost, api.VersionsPath, api.VersionsRequest{Names: names}, &answer)
+	return &answer, c.Call(ctx, http.MethodPost, api.VersionsPath, api.VersionsRequest{Names: names, Namespaces: namespaces}, &answer)
 }
 
 // Artifacts downloads refs in one request, and calls receive with each in

@@ -32,6 +32,9 @@ func (a *app) commands() []commandGroup {
 		{"Trust", []*cobra.Command{
 			a.verifyCommand(),
 		}},
+		{"Authors", []*cobra.Command{
+			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
+		}},
 		{"Operators", []*cobra.Command{
 			a.repoCommand(),
 		}},

@@ -52,6 +52,9 @@ func (a *app) infoCommand() *cobra.Command {
 func (a *app) printInfo(info *api.Info) {
 	a.Printf("%s %s", console.Bold(info.Name), info.Version)
 	a.Printf("%s", info.Description)
+	if word, reason := info.Gravest(); word != "" {
+		a.Printf("%s", console.Yellow("This version is "+word+": "+reason))
+	}
 	if info.Archived {
 		a.Printf("%s", console.Yellow("Archived: its repository no longer has it. Published versions still install."))
 	}
@@ -78,7 +81,7 @@ func (a *app) printInfo(info *api.Info) {
 		}
 		files = append(files, f.Path+" ("+about+")")
 	}
-	field("Versions", strings.Join(abridge(info.Versions, 20), ", "))
+	field("Versions", strings.Join(abridge(markedVersions(info), 20), ", "))
 	field("Dependencies", dependencies...)
 	field("Licence", cmp.Or(info.License, "not stated"))
 	field("Category", info.Category)

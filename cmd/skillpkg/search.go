@@ -49,6 +49,9 @@ func (a *app) searchCommand() *cobra.Command {
 				if len(hit.Copies) > 0 {
 					description = "(also " + strings.Join(hit.Copies, ", ") + ") " + description
 				}
+				if hit.Deprecated != "" {
+					description = "(deprecated: " + hit.Deprecated + ") " + description
+				}
 				rows = append(rows, []console.Styled{console.Bold(hit.Name), console.Plain(hit.Version), console.Plain(description)})
 			}
 			a.Table([]string{"NAME", "VERSION", "DESCRIPTION"}, rows)

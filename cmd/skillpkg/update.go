@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -90,11 +91,16 @@ A source that cannot be reached is an error.`,
 
 func (a *app) printOutdated(outdated []client.Outdated, complete bool) {
 	var rows [][]console.Styled
+	header := []string{"NAME", "LOCKED", "WANTED", "LATEST"}
 	for _, o := range outdated {
 		rows = append(rows, []console.Styled{console.Bold(o.Name), console.Plain(o.Version), console.Green(o.Wanted), console.Yellow(o.Latest)})
+		if len(o.Notes) > 0 {
+			rows[len(rows)-1] = append(rows[len(rows)-1], console.Plain(strings.Join(o.Notes, "; ")))
+			header = append(header[:4], "NOTE")
+		}
 	}
 	if len(rows) > 0 {
-		a.Table([]string{"NAME", "LOCKED", "WANTED", "LATEST"}, rows)
+		a.Table(header, rows)
 	} else if complete {
 		a.Notef("Everything is up to date")
 	}

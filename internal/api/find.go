@@ -29,7 +29,8 @@ type Hit struct {
 	Description string   `json:"description"`
 	Category    string   `json:"category,omitempty"`
 	License     string   `json:"license,omitempty"`
-	Copies      []string `json:"copies,omitempty"` // other names of the same skill
+	Copies      []string `json:"copies,omitempty"`     // other names of the same skill
+	Deprecated  string   `json:"deprecated,omitempty"` // the reason
 }
 
 // Info describes one version of a skill, in the registry's word.
@@ -48,7 +49,9 @@ type Info struct {
 	Content      artifact.Digest   `json:"content"`
 	Signers      []string          `json:"signers"` // as a lockfile writes them
 	Files        []File            `json:"files"`
-	Versions     []string          `json:"versions"` // of the skill, newest first
+	Versions     []string          `json:"versions"`           // of the skill, newest first
+	Statuses     map[string]Status `json:"statuses,omitempty"` // of those versions that have one
+	Status
 }
 
 // A Source says where in git a version came from.

@@ -32,6 +32,8 @@ type Registry struct {
 // that any of those versions may need.
 type VersionsRequest struct {
 	Names []string `json:"names"`
+	// Namespaces asks for notices beyond those of the skills in the answer.
+	Namespaces []string `json:"namespaces,omitempty"`
 }
 
 // Versions answers a VersionsRequest. A skill that is missing, or private to
@@ -39,7 +41,8 @@ type VersionsRequest struct {
 type Versions struct {
 	Skills []Skill `json:"skills"`
 	// Similar suggests, for each requested name that is left out, a readable skill with a like name.
-	Similar map[string]string `json:"similar,omitempty"`
+	Similar map[string]string  `json:"similar,omitempty"`
+	Notices NoticesByNamespace `json:"notices,omitempty"`
 }
 
 // A Skill is a name and its releases, in no set order.
@@ -56,6 +59,7 @@ type Release struct {
 	Digest       artifact.Digest   `json:"digest"`
 	Dependencies map[string]string `json:"dependencies,omitempty"`
 	Published    time.Time         `json:"published"` // when the registry first saw it
+	Status
 }
 
 // ArtifactsRequest asks for artifacts with their referrers.

@@ -84,3 +84,6 @@ func (c Caller) Names() []string { return slices.DeleteFunc(c.store.Names(), c.h
 func (c Caller) Namespaces() []string {
 	return slices.DeleteFunc(c.store.Namespaces(), func(namespace string) bool { return !c.CanRead(namespace) })
 }
+
+// RequirePublish returns an error unless the caller may publish in a namespace.
+func (c Caller) RequirePublish(string) error { return c.RequireAdmin() }

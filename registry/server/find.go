@@ -39,9 +39,15 @@ func (s *Server) search(c *gin.Context, caller access.Caller) (err error) {
 	}
 	answer := api.SearchResults{Total: results.Total, Suggestion: results.Suggestion, Hits: []api.Hit{}}
 	for _, h := range results.Hits {
-		answer.Hits = append(answer.Hits, api.Hit{
+		hit := api.Hit{
 			Name: h.Name, Version: h.Version, Description: h.Description, Category: h.Category, License: h.License, Copies: h.Copies,
-		})
+		}
+		if sk, err := caller.Skill(c.Request.Context(), h.Name); err != nil {
+			return err
+		} else if sk != nil {
+			hit.Deprecated = sk.Latest().Deprecated
+		}
+		answer.Hits = append(answer.Hits, hit)
 	}
 	c.JSON(http.StatusOK, answer)
 	return nil
@@ -80,6 +86,8 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Content:      release.Layer,
 		Signers:      []string{},
 		Files:        content.Files,
+		Status:       release.Status,
+		Statuses:     statusesOf(sk),
 	}
 	if key, err := trust.Verify(head.Digest(), head.Referrers, s.Keys); err == nil {
 		answer.Signers = append(answer.Signers, "registry:"+key.Fingerprint())
@@ -111,18 +119,10 @@ func pick(c *gin.Context, caller access.Caller) (*store.Skill, *store.Release, e
 		}
 		return nil, nil, err
 	}
-	var allowed []version.Version
-	for _, r := range sk.Releases {
-		if wanted.Allows(r.Version) {
-			allowed = append(allowed, r.Version)
-		}
-	}
-	if len(allowed) == 0 {
+	best := sk.Best(wanted)
+	if best == nil {
 		return nil, nil, fault.Hint(fault.NotFound.New("no version of %s is in %s; the latest is %s", name, wanted, sk.Latest().Version),
 			"`skillpkg info %s` lists them all", name)
 	}
-	if wanted.IsZero() {
-		return sk, sk.Latest(), nil
-	}
-	return sk, sk.Version(allowed[len(allowed)-1]), nil
+	return sk, best, nil
 }

@@ -70,6 +70,14 @@ func (s *Server) versions(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
+	byNamespace, err := s.noticesOf(c.Request.Context(), caller, request.Namespaces, skills)
+	if err != nil {
+		return err
+	}
+	notices, err := json.Marshal(byNamespace)
+	if err != nil {
+		return err
+	}
 	// This is an api.Versions, from skills that are JSON already.
 	write := func(w *bufio.Writer) error {
 		_, _ = w.WriteString(`{"skills":[`)
@@ -79,7 +87,7 @@ func (s *Server) versions(c *gin.Context, caller access.Caller) error {
 			}
 			_, _ = w.Write(sk.JSON)
 		}
-		_, err := w.WriteString(`],"similar":` + string(similar) + "}\n")
+		_, err := w.WriteString(`],"similar":` + string(similar) + `,"notices":` + string(notices) + "}\n")
 		return err
 	}
 	c.Header("Content-Type", "application/json")
@@ -181,7 +189,7 @@ func (s *Server) artifacts(c *gin.Context, caller access.Caller) error {
 	releases := make([]*store.Release, len(request.Artifacts))
 	for i, ref := range request.Artifacts {
 		if sk := skills[ref.Name]; sk != nil {
-			releases[i] = sk.Digest(ref.Digest)
+			releases[i] = servable(sk.Digest(ref.Digest))
 		}
 	}
 	heads, err := s.Store.Heads(ctx, releases)

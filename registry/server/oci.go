@@ -94,6 +94,9 @@ func (s *Server) manifest(c *gin.Context, sk *store.Skill) error {
 	} else if v, err := version.Parse(strings.ReplaceAll(reference, "_", "+")); err == nil {
 		release = sk.Version(v)
 	}
+	if release != nil && release.Revoked != "" {
+		return &statusError{http.StatusNotFound, "MANIFEST_UNKNOWN", "this version is revoked: " + release.Revoked}
+	}
 	if release != nil {
 		head, err := s.Store.Head(ctx, release)
 		if err != nil {
@@ -177,7 +180,9 @@ func (s *Server) referrers(c *gin.Context, sk *store.Skill) error {
 func tags(c *gin.Context, sk *store.Skill) error {
 	all := []string{latestTag}
 	for _, r := range sk.Releases {
-		all = append(all, strings.ReplaceAll(r.Version.String(), "+", "_"))
+		if r.Revoked == "" {
+			all = append(all, strings.ReplaceAll(r.Version.String(), "+", "_"))
+		}
 	}
 	all, err := page(c, all)
 	if err == nil {

@@ -31,6 +31,10 @@ type Server struct {
 	Finder *finder.Finder
 	Keys   []*trust.Key // the one that signs new releases is first
 	Log    *slog.Logger
+	// Signers are the current keys, each of which signs the revocation lists.
+	Signers []*trust.Signer
+
+	board noticeBoard
 }
 
 // gin's mode is global, and its default prints every route to stdout.
@@ -48,6 +52,8 @@ func (s *Server) Routes() *gin.Engine {
 	e.GET(api.RegistryPath, s.handle(s.registry))
 	e.POST(api.VersionsPath, s.handle(s.versions))
 	e.POST(api.ArtifactsPath, s.handle(s.artifacts))
+	e.POST(api.NoticesPath, s.handle(s.notices))
+	e.POST(api.StatusPath, s.handle(s.setStatus))
 	e.GET(api.SearchPath, s.handle(s.search))
 	e.GET(api.SkillsPath+"/:namespace/:name", s.handle(s.info))
 	e.GET(api.ReposPath, s.handle(admin(s.listRepos)))

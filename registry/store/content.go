@@ -64,7 +64,10 @@ func (s *Store) Updates(ctx context.Context, cursor int64, limit int) ([]Update,
 	}, `SELECT s.changed, s.name, s.archived, s.latest, r.config, l.digest, l.category, l.keywords, l.doc
 		FROM skills s JOIN releases r ON r.skill = s.name AND r.version = s.latest JOIN layers l ON l.digest = r.layer
 		WHERE s.changed > $1 ORDER BY s.changed LIMIT $2`, cursor, limit)
-	return updates, err
+	if err != nil || len(updates) == 0 {
+		return nil, err
+	}
+	return updates, s.skipWithdrawn(ctx, updates)
 }
 
 // column returns a value as the JSON that a text column holds.

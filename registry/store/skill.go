@@ -33,12 +33,14 @@ type Release struct {
 	Layer        artifact.Digest
 	Dependencies map[string]string
 	Published    time.Time
+	api.Status
 
 	skill *Skill
 	index int
 }
 
 // Latest returns the newest release, else the newest prerelease or snapshot.
+// It is yanked or revoked only if all are.
 func (s *Skill) Latest() *Release { return &s.Releases[s.latest] }
 
 // Version returns the release with this version, or nil.
@@ -58,7 +60,7 @@ func (s *Skill) Digest(digest artifact.Digest) *Release {
 	return nil
 }
 
-// Layer returns a release that has this layer, or nil.
+// Layer returns a release that has this layer and is not revoked, or nil.
 func (s *Skill) Layer(digest artifact.Digest) *Release {
 	if i, ok := s.byDigest[digest]; ok && s.Releases[i].Layer == digest {
 		return &s.Releases[i]
@@ -68,7 +70,7 @@ func (s *Skill) Layer(digest artifact.Digest) *Release {
 
 // Wire returns the release as the API shows it.
 func (r *Release) Wire() api.Release {
-	return api.Release{Version: r.Version.String(), Digest: r.Digest, Dependencies: r.Dependencies, Published: r.Published}
+	return api.Release{Version: r.Version.String(), Digest: r.Digest, Dependencies: r.Dependencies, Published: r.Published, Status: r.Status}
 }
 
 func (s *Skill) size() int { return 2*len(s.JSON) + 320*len(s.Releases) }
@@ -115,7 +117,8 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 		var r Release
 		var number, dependencies string
 		var published int64
-		if err := rows.Scan(&row.Name, &row.Archived, &row.changed, &number, &r.Digest, &r.Layer, &dependencies, &published); err != nil {
+		if err := rows.Scan(&row.Name, &row.Archived, &row.changed, &number, &r.Digest, &r.Layer, &dependencies, &published,
+			&r.Revoked, &r.Yanked, &r.Deprecated); err != nil {
 			return err
 		}
 		// A damaged row is passed on: it will not match the signed config.
@@ -129,8 +132,10 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 		}
 		skills[row.Name].Releases = append(skills[row.Name].Releases, r)
 		return nil
-	}, `SELECT s.name, s.archived, s.changed, r.version, r.digest, r.layer, r.dependencies, r.published
-		FROM skills s JOIN releases r ON r.skill = s.name WHERE s.name IN (`+placeholders("?", len(names))+`)`, args...)
+	}, `SELECT s.name, s.archived, s.changed, r.version, r.digest, r.layer, r.dependencies, r.published,
+		COALESCE(t.revoked, ''), COALESCE(t.yanked, ''), COALESCE(t.deprecated, '')
+		FROM skills s JOIN releases r ON r.skill = s.name
+		LEFT JOIN statuses t ON t.skill = r.skill AND t.version = r.version WHERE s.name IN (`+placeholders("?", len(names))+`)`, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,16 +153,17 @@ func (s *Skill) derive() (err error) {
 	slices.SortFunc(s.Releases, func(a, b Release) int { return version.Order(a.Version, b.Version) })
 	s.byDigest = make(map[artifact.Digest]int, len(s.Releases)+1)
 	wire := api.Skill{Name: s.Name, Archived: s.Archived, Releases: make([]api.Release, len(s.Releases))}
-	versions := make([]version.Version, len(s.Releases))
 	needs := map[string]string{}
 	for i := range s.Releases {
 		r := &s.Releases[i]
 		r.skill, r.index = s, i
-		s.byDigest[r.Digest], s.byDigest[r.Layer] = i, i
-		wire.Releases[i], versions[i] = r.Wire(), r.Version
+		if s.byDigest[r.Digest] = i; r.Revoked == "" {
+			s.byDigest[r.Layer] = i
+		}
+		wire.Releases[i] = r.Wire()
 		maps.Copy(needs, r.Dependencies)
 	}
-	s.latest = max(0, slices.Index(versions, version.Latest(versions)))
+	s.latest = s.Best(version.Range{}).index
 	s.Needs = slices.Sorted(maps.Keys(needs))
 	s.JSON, err = json.Marshal(wire)
 	return err
