@@ -63,6 +63,23 @@ func (t *Tree) Dependencies(s *Skill, namespace string, tag Tag) ([]Dependency, 
 }
 
 func (t *Tree) declared(s *Skill, namespace string) ([]Dependency, error) {
+	all, err := s.Declared(namespace)
+	for i, dep := range all {
+		if itsNamespace, name := skill.Split(dep.Name); itsNamespace == namespace {
+			d, err := t.Discover()
+			if err != nil {
+				return nil, err
+			}
+			if sibling := d.Find(name); sibling != nil {
+				all[i].Sibling, all[i].Path = true, sibling.Path
+			}
+		}
+	}
+	return all, err
+}
+
+// Declared returns the [dependencies] of skill.toml, without looking for them in the repository.
+func (s *Skill) Declared(namespace string) ([]Dependency, error) {
 	all := map[string]Dependency{}
 	for _, key := range slices.Sorted(maps.Keys(s.Config.Dependencies)) {
 		itsNamespace, name := skill.Split(key)
@@ -71,14 +88,7 @@ func (t *Tree) declared(s *Skill, namespace string) ([]Dependency, error) {
 			if name == s.Name {
 				continue
 			}
-			d, err := t.Discover()
-			if err != nil {
-				return nil, err
-			}
 			dep.Name = namespace + "/" + name
-			if sibling := d.Find(name); sibling != nil {
-				dep.Sibling, dep.Path = true, sibling.Path
-			}
 		}
 		if other, twice := all[dep.Name]; twice && other.Range != dep.Range {
 			return nil, Problem{join(s.Path, skill.ConfigFile), fault.Invalid.New("dependency %s is named twice, with different ranges", dep.Name), true}

@@ -73,6 +73,12 @@ func (g *Git) Commit(id plumbing.Hash) (Commit, error) {
 	return Commit{}, fault.Invalid.New("tags are nested more than %d deep", maxTagNesting)
 }
 
+// Object returns the type and content of a git object of at most limit bytes.
+// Any goroutine may call it.
+func (g *Git) Object(id ID, limit int64) (plumbing.ObjectType, []byte, error) {
+	return g.store.readAny(id, limit)
+}
+
 // gitObjects has a lock because go-git is not safe even for concurrent reads.
 type gitObjects struct {
 	mu     sync.Mutex
@@ -106,26 +112,34 @@ func (g *gitObjects) Open(id ID) (io.ReadCloser, error) {
 }
 
 func (g *gitObjects) read(id ID, want plumbing.ObjectType, limit int64) ([]byte, error) {
+	kind, data, err := g.readAny(id, limit)
+	if err == nil && kind != want {
+		return nil, fault.Invalid.New("git object %s is a %s, not a %s", id, kind, want)
+	}
+	return data, err
+}
+
+func (g *gitObjects) readAny(id ID, limit int64) (plumbing.ObjectType, []byte, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	o, err := g.object(plumbing.NewHash(string(id)), limit)
 	if err != nil {
-		return nil, err
-	}
-	if o.Type() != want {
-		return nil, fault.Invalid.New("git object %s is a %s, not a %s", id, o.Type(), want)
+		return 0, nil, err
 	}
 	r, err := o.Reader()
 	if err != nil {
-		return nil, fmt.Errorf("git object %s: %w", id, err)
+		return 0, nil, fmt.Errorf("git object %s: %w", id, err)
 	}
 	defer func() { _ = r.Close() }()
 	data := make([]byte, o.Size())
 	if _, err := io.ReadFull(r, data); err != nil {
-		return nil, fmt.Errorf("git object %s: %w", id, err)
+		return 0, nil, fmt.Errorf("git object %s: %w", id, err)
 	}
-	return data, nil
+	return o.Type(), data, nil
 }
+
+// Objects returns what the repository is read from.
+func (r *Repo) Objects() Objects { return r.objects }
 
 // object asks for the size first, as go-git would load an object of any size.
 func (g *gitObjects) object(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {

@@ -20,6 +20,7 @@ const maxPackWork = 100_000
 // A Package is the files of a skill, ready for artifact.WriteLayer.
 type Package struct {
 	Files    []artifact.File // sorted by path; read only when opened
+	Blobs    []ID            // of Files
 	Problems []Problem       // what was left out against the author's intent
 
 	// Key is equal for two packages exactly when their paths, modes and
@@ -117,7 +118,7 @@ func (p *packer) pack(at place) (*Package, error) {
 		case pointer:
 			p.leaveOut(f.path, "a Git LFS pointer, not the file itself")
 		default:
-			pkg.Files = append(pkg.Files, files[i])
+			pkg.Files, pkg.Blobs = append(pkg.Files, files[i]), append(pkg.Blobs, f.id)
 			_, _ = fmt.Fprintf(key, "%s\x00%d %s\n", f.name, f.kind, f.id)
 		}
 	}
