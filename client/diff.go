@@ -162,6 +162,6 @@ func (j *job) visitRegistry(ctx context.Context, name, url string) (err error) {
 		return err
 	}
 	j.locked = lockfile.New(nil)
-	j.gate, err = gate.New(j.manifest)
+	j.gate, err = gate.New(j.manifest, j.Root)
 	return err
 }

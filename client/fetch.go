@@ -135,7 +135,7 @@ func (j *job) openStored(e *lockfile.Entry) (stored *artifact.Copy, fromVendor b
 }
 
 func (f *fetcher) admit(e *lockfile.Entry, c *artifact.Copy) error {
-	pass, err := cmp.Or(f.gate, f.job.gate).Admit(e, c)
+	pass, err := cmp.Or(f.gate, f.job.gate).Admit(e, c, f.isLocked(e))
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (j *job) allowUnsigned(names []string, granted bool) {
 			continue
 		}
 		if _, asked := answers[from]; !asked {
-			answers[from] = granted || j.confirmUnsigned(from.Location)
+			answers[from] = granted || j.manifest.RuleFor(name) == "" && j.confirmUnsigned(from.Location)
 		}
 		d.Unsigned = answers[from]
 		j.manifest.Dependencies[name] = d

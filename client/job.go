@@ -118,10 +118,10 @@ func (j *job) load() error {
 	if j.dirs, err = j.agentDirs(j.manifest); err != nil {
 		return err
 	}
-	if j.gate, err = gate.New(j.manifest); err != nil {
+	if j.gate, err = gate.New(j.manifest, j.Root); err != nil {
 		return err
 	}
-	if j.formerGate, err = gate.New(j.manifest.Clone()); err != nil {
+	if j.formerGate, err = gate.New(j.manifest.Clone(), j.Root); err != nil {
 		return err
 	}
 	if err := j.loadPatches(); err != nil {

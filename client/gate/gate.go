@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/trust"
@@ -19,11 +20,19 @@ import (
 type Gate struct {
 	manifest *manifest.Manifest
 	keys     map[string][]*trust.Key // by registry
+	rules    map[string]*rule        // by pattern; "" has the zero rule
+	proofs   proof.Checker
 }
 
-// New returns the gate that a manifest describes.
-func New(m *manifest.Manifest) (*Gate, error) {
-	g := &Gate{manifest: m, keys: map[string][]*trust.Key{}}
+// New returns the gate that the manifest in the folder project describes.
+func New(m *manifest.Manifest, project string) (*Gate, error) {
+	g := &Gate{manifest: m, keys: map[string][]*trust.Key{}, rules: map[string]*rule{"": {}}}
+	for pattern, r := range m.Trust {
+		var err error
+		if g.rules[pattern], err = newRule(pattern, r, project); err != nil {
+			return nil, err
+		}
+	}
 	for name, r := range m.Registries {
 		var err error
 		if g.keys[name], err = r.PublicKeys(); err != nil {
@@ -36,7 +45,7 @@ func New(m *manifest.Manifest) (*Gate, error) {
 // Policy describes the rules that apply to an entry. When it changes, what is
 // installed must pass again.
 func (g *Gate) Policy(e *lockfile.Entry) string {
-	return fmt.Sprint(g.manifest.Registries[e.Registry].Keys, g.AllowsUnsigned(e))
+	return fmt.Sprint(g.manifest.Registries[e.Registry].Keys, g.AllowsUnsigned(e), g.ruleFor(e).policy)
 }
 
 // AllowsUnsigned reports whether the manifest accepts an entry without a
@@ -64,15 +73,19 @@ type Pass struct {
 }
 
 // Admit checks that an artifact is the one that want pins, and is signed as
-// the rules demand. A want that is new has no content digest yet. Every error
-// is a fault.Refused.
-func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy) (*Pass, error) {
+// the rules demand. locked says that want is from the lockfile; one that is
+// new may have no content digest yet. A refusal is a fault.Refused.
+func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy, locked bool) (*Pass, error) {
 	if got := c.Digest(); want.Digest != "" && got != want.Digest {
 		return nil, fault.Refused.New("the manifest's digest is %s, not %s", got.Short(), want.Digest.Short())
 	}
-	signers, err := g.signers(want, c.Head)
-	if err != nil {
-		return nil, err
+	var signers []string
+	if want.Source().Kind == lockfile.Registry {
+		signer, err := g.registrySigner(want, c.Head)
+		if err != nil {
+			return nil, err
+		}
+		signers = append(signers, signer)
 	}
 	info, err := c.Parse()
 	if err != nil {
@@ -89,19 +102,14 @@ func (g *Gate) Admit(want *lockfile.Entry, c *artifact.Copy) (*Pass, error) {
 	case want.Commit != "" && info.Origin.Commit != want.Commit:
 		return nil, fault.Refused.New("it was made from commit %.12s, but the lockfile pins %.12s", info.Origin.Commit, want.Commit)
 	}
-	return &Pass{info, signers}, nil
-}
-
-func (g *Gate) signers(want *lockfile.Entry, head artifact.Head) ([]string, error) {
-	switch from := want.Source(); {
-	case from.Kind == lockfile.Registry:
-		signer, err := g.registrySigner(want, head)
-		return []string{signer}, err
-	case from.Kind == lockfile.Local || g.AllowsUnsigned(want):
-		return nil, nil
+	publishers, err := g.publishers(want, c, info, locked)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fault.Hint(fault.Refused.New("no signature that you trust covers it"),
-		"if you trust the source, install with --allow-unsigned; the lockfile still pins every byte")
+	// Pinned bytes keep their signers, or a stripped copy could clear the way for an unsigned update.
+	publishers = append(publishers, Publishers(want.Signers)...)
+	slices.Sort(publishers)
+	return &Pass{info, append(signers, slices.Compact(publishers)...)}, nil
 }
 
 func (g *Gate) registrySigner(want *lockfile.Entry, head artifact.Head) (string, error) {
@@ -127,4 +135,4 @@ func (g *Gate) registrySigner(want *lockfile.Entry, head artifact.Head) (string,
 	return registrySigner(key), nil
 }
 
-func registrySigner(key *trust.Key) string { return "registry:" + key.Fingerprint() }
+func registrySigner(key *trust.Key) string { return registryPrefix + key.Fingerprint() }

@@ -1,10 +1,22 @@
 package gate
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/client/manifest"
+	"github.com/skillpkg/skillpkg/index/proof"
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/internal/trust/keyless"
 )
 
 const registryPrefix = "registry:"
@@ -14,5 +26,178 @@ func Publishers(signers []string) []string {
 	return slices.DeleteFunc(slices.Clone(signers), func(signer string) bool { return strings.HasPrefix(signer, registryPrefix) })
 }
 
+// KeySigner names a publisher's cosign key, as lockfiles do.
+func KeySigner(key *trust.Key) string { return "cosign:" + key.Fingerprint() }
+
+// KeylessSigner names a keyless identity, as lockfiles do.
+func KeylessSigner(id manifest.Identity) string {
+	return "keyless:" + id.Subject + " issuer=" + id.Issuer
+}
+
+// A rule is a manifest.Rule, ready to use. The zero rule trusts nobody.
+type rule struct {
+	pattern    string
+	policy     string // changes when the rule does
+	path       string
+	tagKeys    []*trust.TagKey
+	keys       []*trust.Key
+	identities []keyless.Identity
+	keyless    func() (*keyless.Verifier, error)
+	tags       sync.Map // tagVerdicts by tag object: one tag releases many skills
+}
+
+func newRule(pattern string, r manifest.Rule, project string) (_ *rule, err error) {
+	ready := &rule{pattern: pattern, path: r.Path, keyless: sync.OnceValues(keyless.Public)}
+	if ready.tagKeys, err = r.TagKeys(); err != nil {
+		return nil, err
+	}
+	if ready.keys, err = r.PublicKeys(); err != nil {
+		return nil, err
+	}
+	for _, id := range r.Identities {
+		ready.identities = append(ready.identities, keyless.Identity(id))
+	}
+	var root []byte
+	if file := filepath.FromSlash(r.Root); file != "" {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(project, file)
+		}
+		if root, err = os.ReadFile(file); err != nil {
+			return nil, fmt.Errorf("trust rule %q: %w", pattern, err)
+		}
+		ready.keyless = sync.OnceValues(func() (*keyless.Verifier, error) { return keyless.Load(root) })
+	}
+	ready.policy = string(artifact.DigestOf(fmt.Append(root, r.SSH, r.PGP, r.Keys, r.Identities, r.Path)))
+	return ready, nil
+}
+
+// ruleFor returns the rule for an entry. The project's own folders are under none.
+func (g *Gate) ruleFor(e *lockfile.Entry) *rule {
+	if e.Source().Kind == lockfile.Local {
+		return g.rules[""]
+	}
+	return g.rules[g.manifest.RuleFor(e.Name)]
+}
+
 // Covers reports whether a trust rule applies to an entry.
-func (g *Gate) Covers(*lockfile.Entry) bool { return false }
+func (g *Gate) Covers(e *lockfile.Entry) bool { return g.ruleFor(e).pattern != "" }
+
+// publishers returns who signed an artifact, and refuses it if that is not enough.
+func (g *Gate) publishers(want *lockfile.Entry, c *artifact.Copy, info *artifact.Info, locked bool) ([]string, error) {
+	r, kind := g.ruleFor(want), want.Source().Kind
+	var found findings
+	// With no rule, a signed tag matters once: when its signer is noted in the
+	// lockfile, for the next update to be held against.
+	if r.pattern != "" || !locked {
+		if err := g.checkTag(r, want, c, info, &found); err != nil {
+			return nil, fault.Refused.New("its signed tag does not vouch for it: %w", err)
+		}
+	}
+	if err := r.checkBundles(c.Head, kind, &found); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(found.trusted) > 0:
+		return found.trusted, nil
+	case r.pattern != "" && len(found.strangers) > 0:
+		return nil, fault.Hint(fault.Refused.New("it is signed by %s, which the trust rule %q does not name", strings.Join(found.strangers, " and "), r.pattern),
+			"if that is its publisher's: skillpkg trust add '%s' KEYFILE", r.pattern)
+	case g.AllowsUnsigned(want), r.pattern == "" && (kind == lockfile.Registry || kind == lockfile.Local):
+		return found.seen, nil
+	case r.pattern != "":
+		return nil, fault.Hint(fault.Refused.New("it has no publisher's signature, which the trust rule %q demands", r.pattern),
+			"its author signs with `git tag -s` or `skillpkg sign`")
+	}
+	err := fault.Refused.New("no signature that you trust covers it")
+	if len(found.strangers) > 0 {
+		err = fault.Hint(err, "it is signed by %s; with that public key: skillpkg trust add %s KEYFILE", found.strangers[0], want.Name)
+	}
+	return nil, fault.Hint(err, "if you trust the source, install with --allow-unsigned; the lockfile still pins every byte")
+}
+
+// findings are the good signatures on an artifact.
+type findings struct {
+	trusted   []string // by those whom the rule names
+	seen      []string // by others, who can be told apart
+	strangers []string // all others, in words
+}
+
+type tagVerdict struct {
+	signer  string
+	trusted bool
+	err     error
+}
+
+func (g *Gate) checkTag(r *rule, want *lockfile.Entry, c *artifact.Copy, info *artifact.Info, found *findings) error {
+	i := slices.IndexFunc(c.Referrers, func(r artifact.Referrer) bool { return r.Type == proof.Type })
+	if i < 0 {
+		return nil
+	}
+	claim, err := g.proofs.Check(c.Referrers[i].Content, c, info, proof.Options{TagPrefix: want.TagPrefix})
+	if err != nil {
+		return err
+	}
+	known, ok := r.tags.Load(string(claim.TagObject))
+	if !ok {
+		var v tagVerdict
+		v.signer, v.trusted, v.err = trust.VerifyTag(claim.TagObject, r.tagKeys)
+		known, _ = r.tags.LoadOrStore(string(claim.TagObject), v)
+	}
+	// A tag names no repository, so the path is part of who signed.
+	switch v := known.(tagVerdict); {
+	case v.err != nil:
+		return v.err
+	case v.trusted && !r.allowsPath(claim.Path):
+		return fmt.Errorf("the skill is at %s, but the trust rule %q expects %s", claim.Path, r.pattern, r.path)
+	case v.trusted:
+		found.trusted = append(found.trusted, v.signer+" path="+claim.Path)
+	case v.signer != "":
+		found.seen, found.strangers = append(found.seen, v.signer+" path="+claim.Path), append(found.strangers, v.signer)
+	default:
+		found.strangers = append(found.strangers, "an OpenPGP key")
+	}
+	return nil
+}
+
+func (r *rule) allowsPath(dir string) bool {
+	if r.path == "" {
+		return true
+	}
+	expected := path.Clean(r.path)
+	matches, _ := path.Match(expected, dir) // a bad pattern matches nothing
+	return matches || strings.HasPrefix(dir, expected+"/")
+}
+
+// checkBundles looks for the rule's cosign keys and identities.
+func (r *rule) checkBundles(head artifact.Head, kind lockfile.Kind, found *findings) error {
+	var failures []error
+	for _, key := range r.keys {
+		_, err := trust.Verify(head.Digest(), head.Referrers, []*trust.Key{key})
+		if failures = append(failures, err); err == nil {
+			found.trusted = append(found.trusted, KeySigner(key))
+		}
+	}
+	if len(r.identities) > 0 {
+		verifier, err := r.keyless()
+		if err != nil {
+			return fmt.Errorf("trust rule %q: %w", r.pattern, err)
+		}
+		id, err := verifier.Verify(head.Digest(), head.Referrers, r.identities)
+		if failures = append(failures, err); err == nil {
+			found.trusted = append(found.trusted, KeylessSigner(manifest.Identity(id)))
+		}
+	}
+	bundles := 0
+	for _, referrer := range head.Referrers {
+		if referrer.Type == trust.BundleType {
+			bundles++
+		}
+	}
+	switch failure := errors.Join(failures...); {
+	case len(found.trusted) == 0 && errors.Is(failure, trust.ErrBadSignature):
+		return fault.Refused.New("its publisher's signature is damaged, or was made for other bytes")
+	case bundles > 1 || bundles == 1 && kind != lockfile.Registry: // there, one is the registry's own
+		found.strangers = append(found.strangers, "a cosign key or identity")
+	}
+	return nil
+}

@@ -41,5 +41,5 @@ func (m *Manifest) flatten() []tomlfile.Item {
 	for _, name := range m.Names() {
 		items = append(items, m.Dependencies[name].item(name))
 	}
-	return append(items, m.patchItems()...)
+	return slices.Concat(items, m.patchItems(), m.trustItems())
 }

@@ -25,6 +25,7 @@ type Manifest struct {
 	MinAge       string                `toml:"min-age"`
 	Registries   map[string]Registry   `toml:"registries"`
 	Dependencies map[string]Dependency `toml:"dependencies"`
+	Trust        map[string]Rule       `toml:"trust"`
 	Patches      map[string]Patch      `toml:"patches"`
 
 	source []byte
@@ -64,7 +65,7 @@ func Parse(data []byte) (*Manifest, error) {
 		d.spelling = spelling
 		m.Dependencies[name] = d
 	}
-	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches()); err != nil {
+	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches(), m.checkTrust()); err != nil {
 		return nil, fault.Invalid.New("%s: %w", FileName, err)
 	}
 	m.items = m.flatten()

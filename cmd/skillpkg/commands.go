@@ -31,6 +31,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Trust", []*cobra.Command{
 			a.verifyCommand(),
+			a.trustCommand(),
 		}},
 		{"Authors", []*cobra.Command{
 			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
