@@ -72,7 +72,7 @@ func (j *job) checkSigners(a *admitted) {
 func (j *job) warnOfUncovered(lock *lockfile.Lock) {
 	for _, e := range lock.Entries {
 		for _, name := range e.Dependencies {
-			if other := lock.Get(name); j.gate.Covers(e) && !j.gate.Covers(other) && other.Source().Kind != lockfile.Local && !(j.isLocked(e) && j.isLocked(other)) {
+			if other := lock.Get(name); j.gate.Covers(e) && !j.gate.Covers(other) && other.Source().Kind != lockfile.Local && (!j.isLocked(e) || !j.isLocked(other)) {
 				j.warn(fault.Hint(fmt.Errorf("%s is under a trust rule, but needs %s, which no rule covers", e.Name, name),
 					"to demand its publisher's signature too: skillpkg trust add %s KEYFILE", name))
 			}

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -25,6 +27,8 @@ type proxy struct {
 	*httptest.Server
 	honest   http.Handler
 	requests atomic.Int32
+
+	listsForgedNeeds bool
 
 	t        *testing.T
 	registry *rig.Registry
@@ -104,10 +108,17 @@ func (p *proxy) substitute(name, version string, forged parcel) {
 		api.VersionsPath: func(w http.ResponseWriter, r *http.Request) {
 			var request api.VersionsRequest
 			p.report(json.NewDecoder(r.Body).Decode(&request))
-			versions, err := p.upstream.Versions(r.Context(), request.Names)
+			// A forgery may be listed with the dependencies that it claims.
+			var needs map[string]string
+			if info, err := forged.Parse(); err == nil && p.listsForgedNeeds {
+				needs = info.Config.Dependencies
+			}
+			versions, err := p.upstream.Versions(r.Context(), slices.AppendSeq(request.Names, maps.Keys(needs)))
 			p.report(err)
 			if release := findRelease(versions, name, version); release != nil {
-				release.Digest = forged.Digest()
+				if release.Digest = forged.Digest(); needs != nil {
+					release.Dependencies = needs
+				}
 			}
 			_ = json.NewEncoder(w).Encode(versions)
 		},
