@@ -6,7 +6,7 @@ LISTEN  ?= 127.0.0.1:8080
 export CGO_ENABLED = 0
 BUILD = -trimpath -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
 
-.PHONY: build install test lint cross demo serve bench clean
+.PHONY: build install test lint cross demo serve peers bench clean
 
 # Both binaries, into bin/.
 build:
@@ -37,6 +37,13 @@ demo: build
 # A registry with the sample skills, on LISTEN, until Ctrl-C.
 serve: build
 	@go run -trimpath ./internal/demo -serve $(LISTEN)
+
+# The tools that the benchmark compares with, into SKILLPKG_PEERS. It needs npm,
+# and they need Node 22.20, on the path or in SKILLPKG_PEERS/node/bin.
+export SKILLPKG_PEERS ?= $(HOME)/.cache/skillpkg-peers
+peers:
+	npm install --prefix $(SKILLPKG_PEERS) --ignore-scripts --no-audit --no-fund --no-update-notifier \
+		skills@1.7.4 openskills@1.5.0 @sentry/dotagents@1.19.0 bun@1.5.0
 
 # For options: make bench BENCH=-help
 bench: build

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // A contender is one row of the report. Each run gets a new home and project.
@@ -12,46 +15,63 @@ type contender struct {
 	prepare  func(*trial) error // not timed; may be nil
 	command  []string           // timed; runs in the project
 	installs string             // the folder that must then hold exactly the workload, if any
+	loosely  bool               // a peer may add files of its own, and drop modes
 }
 
 const agentDir = ".claude/skills"
 
-func contenders(w *workload) []contender {
-	install := []string{w.skillpkg, "install"}
-	locked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml", "skillpkg.lock") }
-	installed := func(t *trial) error {
-		if err := locked(t); err != nil {
-			return err
+// steps joins preparations.
+func steps(all ...func(*trial) error) func(*trial) error {
+	return func(t *trial) error {
+		for _, step := range all {
+			if err := step(t); err != nil {
+				return err
+			}
 		}
-		_, err := t.run(install...)
+		return nil
+	}
+}
+
+func running(command ...string) func(*trial) error {
+	return func(t *trial) error {
+		_, err := t.run(command...)
 		return err
 	}
-	return []contender{
+}
+
+// setAside empties a folder of the project, without the cost that deleting has for the next run.
+func setAside(dir string) func(*trial) error {
+	return func(t *trial) error {
+		dir := filepath.Join(t.project, dir)
+		return errors.Join(os.Rename(dir, filepath.Join(t.dir, "removed")), os.Mkdir(dir, 0o755))
+	}
+}
+
+func contenders(w *workload) []contender {
+	install := []string{w.skillpkg, "install"}
+	unlocked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml") }
+	locked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml", "skillpkg.lock") }
+	installed := steps(locked, running(install...))
+	farAway := func(t *trial) error {
+		t.env = append(t.env, "SKILLPKG_COMPRESS=1")
+		path := filepath.Join(t.project, "skillpkg.toml")
+		manifest, err := os.ReadFile(path)
+		return errors.Join(err, writeFile(path, strings.Replace(string(manifest), w.registry.URL, w.farRegistry.url, 1)))
+	}
+	return slices.Concat([]contender{
 		{name: "cp -r", command: []string{"cp", "-r", w.files, "skills"}, installs: "skills"},
 		{name: "skillpkg --version", command: []string{w.skillpkg, "--version"}},
-		{
-			name: "cold, no lockfile", baseline: "cp -r", command: install, installs: agentDir,
-			prepare: func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml") },
-		},
-		{name: "cold, locked", baseline: "cp -r", command: install, installs: agentDir, prepare: locked},
-		{
-			name: "restore from cache", baseline: "cp -r", command: install, installs: agentDir,
-			prepare: func(t *trial) error {
-				if err := installed(t); err != nil {
-					return err
-				}
-				return os.Rename(filepath.Join(t.project, agentDir), filepath.Join(t.dir, "removed"))
-			},
-		},
+		{name: "cold, no lockfile", baseline: "bun, cold", command: install, installs: agentDir, prepare: unlocked},
+		{name: "cold, locked", baseline: "bun, cold, locked", command: install, installs: agentDir, prepare: locked},
+		{name: "40 ms away", baseline: "bun, 40 ms away", command: install, installs: agentDir, prepare: steps(unlocked, farAway)},
+		{name: "40 ms away, locked", baseline: "bun, 40 ms away, locked", command: install, installs: agentDir, prepare: steps(locked, farAway)},
+		{name: "restore from cache", baseline: "cp -r", command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
 		{name: "nothing to do", baseline: "skillpkg --version", command: install, installs: agentDir, prepare: installed},
 		{name: "git clone --depth 1", command: []string{"git", "clone", "-q", "--depth", "1", w.gitURL}},
 		{
-			name: "cold, straight from git", baseline: "git clone --depth 1", installs: agentDir,
+			name: "cold, straight from git", baseline: "openskills, cold", installs: agentDir,
 			command: []string{w.skillpkg, "install", w.gitURL, "--all", "--allow-unsigned"},
-			prepare: func(t *trial) error {
-				_, err := t.run(w.skillpkg, "init", "--agent", "claude-code")
-				return err
-			},
+			prepare: running(w.skillpkg, "init", "--agent", "claude-code"),
 		},
-	}
+	}, bunContenders(w), skillManagers(w))
 }

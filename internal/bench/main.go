@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"regexp"
 	"slices"
@@ -48,6 +49,13 @@ func run(runs int, only string) (err error) {
 		return fmt.Errorf("no contender matches %q", only)
 	}
 	fmt.Printf("%s\n%d runs of each, in turn, after a warm-up; every run's files are checked\n\n", w.description, runs)
+	chosen = slices.DeleteFunc(chosen, func(c contender) bool {
+		_, err := exec.LookPath(c.command[0])
+		if err != nil {
+			fmt.Printf("missing: %s (see `make peers`)\n", c.name)
+		}
+		return err != nil
+	})
 	results, err := measure(ctx, w, chosen, runs)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,6 +82,14 @@ func once(ctx context.Context, w *workload, c contender, wrapper ...string) (out
 		return o, err
 	}
 	got, err := rig.ReadTree(filepath.Join(t.project, c.installs))
+	if c.loosely {
+		maps.DeleteFunc(got, func(path, _ string) bool { return w.want[path] == "" })
+		for path, seen := range got {
+			if sum, _, _ := strings.Cut(seen, " "); strings.HasPrefix(w.want[path], sum) {
+				got[path] = w.want[path]
+			}
+		}
+	}
 	if diff := w.want.Diff(got); err == nil && diff != "" {
 		err = fmt.Errorf("it did not install the files:\n%.1000s", diff)
 	}

@@ -27,13 +27,15 @@ type workload struct {
 	description string
 	skillpkg    string // the binary
 
-	repo     string        // a git repository, tagged v1.0.0
-	files    string        // the skills as flat folders
-	want     rig.Tree      // of files
-	registry *rig.Registry // which has indexed repo
-	gitURL   string        // of repo, served by git daemon
-	daemon   io.Closer
-	template string // a project whose manifest and lockfile name every skill
+	repo                string        // a git repository, tagged v1.0.0
+	files               string        // the skills as flat folders
+	want                rig.Tree      // of files
+	registry            *rig.Registry // which has indexed repo
+	gitURL              string        // of repo, served by git daemon
+	daemon              io.Closer
+	npm                 *npmServer
+	farRegistry, farNPM *delayProxy
+	template            string // a project whose manifest and lockfile name every skill
 }
 
 func (w *workload) prepare(ctx context.Context) error {
@@ -64,6 +66,15 @@ func (w *workload) prepare(ctx context.Context) error {
 		return err
 	}
 	if err := w.registry.Publish(rig.FileURL(w.repo), namespace); err != nil {
+		return err
+	}
+	if w.npm, err = serveNPM(w.files); err != nil {
+		return err
+	}
+	if w.farRegistry, err = delay(w.registry.URL); err != nil {
+		return err
+	}
+	if w.farNPM, err = delay(w.npm.URL); err != nil {
 		return err
 	}
 	t, err := newTrial(ctx, w.dir)
