@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,8 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 		api.RegistryPath:                     nil, // only keys
 		api.VersionsPath:                     {`POST /api/v1/versions {"names":["secret/memo"]}`, `POST /api/v1/versions {"names":["secret/memos","x/ledger"]}`},
 		api.ArtifactsPath:                    {`POST /api/v1/artifacts {"artifacts":[{"name":"secret/memo","digest":"` + digest + `"}]}`, `=POST /api/v1/artifacts {"artifacts":[{"name":"open/door","digest":"` + digest + `"}]}`},
+		api.NoticesPath:                      {`POST /api/v1/notices {"namespaces":["secret","open"]}`, `POST /api/v1/versions {"namespaces":["secret"]}`},
+		api.StatusPath:                       {`POST /api/v1/status {"name":"secret/memo","version":"1.0.0","action":"deprecate","reason":"old"}`},
 		api.SearchPath:                       {"GET /api/v1/search", "GET /api/v1/search?q=memo", "GET /api/v1/search?q=reconcil", "GET /api/v1/search?namespace=secret"},
 		api.SkillsPath + "/:namespace/:name": {"GET /api/v1/skills/secret/memo", "GET /api/v1/skills/secret/memo?range=9", "GET /api/v1/skills/secret/memos"},
 		api.ReposPath:                        {"GET /api/v1/repos", `=POST /api/v1/repos {"namespace":"secret"}`},
@@ -79,7 +82,10 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 			t.Errorf("route %s has no row", route.Path)
 		}
 	}
-	whole := func(res *httptest.ResponseRecorder) string { return fmt.Sprint(res.Code, res.Header(), res.Body) }
+	signature := regexp.MustCompile(`"sig":"[^"]*"`) // each registry has its own key
+	whole := func(res *httptest.ResponseRecorder) string {
+		return fmt.Sprint(res.Code, res.Header(), signature.ReplaceAllString(res.Body.String(), ""))
+	}
 	for _, list := range requests {
 		for _, request := range list {
 			request, same := strings.CutPrefix(request, "=")

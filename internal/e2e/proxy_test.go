@@ -46,6 +46,9 @@ func newProxy(t *testing.T, registry *rig.Registry) *proxy {
 	p.answer(nil)
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.requests.Add(1)
+		// net/http closes a request's body once the answer starts, which breaks a proxy that is still reading it.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		if handler := (*p.routes.Load())[r.URL.Path]; handler != nil {
 			handler(w, r)
 			return
