@@ -143,7 +143,9 @@ func (j *job) keepNotices(namespace string, n *scopeNotices) error {
 		_ = json.Unmarshal(data, &old)
 		_ = n.Load(old)
 		record := n.Over(old)
-		record.Due = n.due
+		if record.Due = n.due; !n.fresh {
+			record.Advisories = old.Advisories
+		}
 		return json.Marshal(record)
 	})
 }
