@@ -49,6 +49,9 @@ func (j *job) isCopyOf(ctx context.Context, e *lockfile.Entry, path string, actu
 	if e.Source().Kind == lockfile.Local && e.As == "" {
 		return packsTo(e, path, actual), nil // the source may have changed since
 	}
+	if j.isRevoked(e) && e.Patch == "" && packsTo(e, path, actual) {
+		return true, nil // its registry no longer serves it
+	}
 	f := &fetcher{job: j, gate: j.formerGate, use: func(a *admitted) error {
 		wanted, err := j.listing(a)
 		equal = err == nil && slices.Equal(actual, wanted)
