@@ -8,6 +8,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
 // adoptOutgoing finds, among the folders that have no record, those that equal
@@ -49,15 +50,17 @@ func (j *job) isCopyOf(ctx context.Context, e *lockfile.Entry, path string, actu
 	if e.Source().Kind == lockfile.Local && e.As == "" {
 		return packsTo(e, path, actual), nil // the source may have changed since
 	}
-	if j.isRevoked(e) && e.Patch == "" && packsTo(e, path, actual) {
-		return true, nil // its registry no longer serves it
-	}
 	f := &fetcher{job: j, gate: j.formerGate, use: func(a *admitted) error {
 		wanted, err := j.listing(a)
 		equal = err == nil && slices.Equal(actual, wanted)
 		return err
 	}}
 	err = f.fetch(ctx, []*lockfile.Entry{e})
+	// A registry no longer serves what it has revoked, whether or not this job has heard.
+	gone := e.Registry != "" && fault.KindOf(err) == fault.NotFound || err != nil && j.isRevoked(e)
+	if gone && e.Patch == "" && packsTo(e, path, actual) {
+		return true, nil
+	}
 	return equal, err
 }
 

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
@@ -16,6 +17,7 @@ type Verdict struct {
 	OK       bool     `json:"ok"`
 	Signers  []string `json:"signers"`
 	Problems []string `json:"problems,omitempty"`
+	Revoked  bool     `json:"revoked,omitempty"`
 }
 
 // A Verification is what Verify found.
@@ -44,7 +46,9 @@ func (p *Project) Verify(ctx context.Context, offline bool) (*Verification, erro
 		verdicts[e.Name] = &v.Skills[i]
 	}
 	f := &fetcher{job: j}
-	f.refused = func(e *lockfile.Entry, err error) { verdicts[e.Name].Problems = []string{err.Error()} }
+	f.refused = func(e *lockfile.Entry, err error) {
+		verdicts[e.Name].Problems, verdicts[e.Name].Revoked = []string{err.Error()}, j.isRevoked(e)
+	}
 	f.use = func(a *admitted) (err error) {
 		if err := j.checkNeeds(a, lock); err != nil {
 			return err
@@ -107,6 +111,9 @@ func (v *Verification) Err() error {
 	if len(failed) > 1 {
 		what = fmt.Sprintf("%s and %d more", what, len(failed)-1)
 	}
-	return fault.Hint(fault.Detail(fault.Refused.New("%s failed verification", what), lines...),
-		"`skillpkg install` puts back what is missing, and with --force what was edited; `skillpkg vendor` mends the vendor folder")
+	err := fault.Detail(fault.Refused.New("%s failed verification", what), lines...)
+	if i := slices.IndexFunc(v.Skills, func(s Verdict) bool { return s.Revoked }); i >= 0 {
+		return fault.Hint(err, "`skillpkg update %s` or `skillpkg remove %[1]s` gets rid of a revoked version", v.Skills[i].Name)
+	}
+	return fault.Hint(err, "`skillpkg install` puts back what is missing, and with --force what was edited; `skillpkg vendor` mends the vendor folder")
 }
