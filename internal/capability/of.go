@@ -1,0 +1,143 @@
+package capability
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/text"
+)
+
+// maxHosts bounds what a list of links can add to a Set.
+const maxHosts = 200
+
+type collector struct {
+	set   Set
+	hosts map[string]bool
+	json  map[string]string // the text of JSON files, by path in lower case
+}
+
+func (c *collector) add(kind Kind, detail string) {
+	c.set = append(c.set, Capability{kind, strings.Clone(detail)})
+}
+
+// unreadable names the content too, so that each change to such a file counts as a gain.
+func (c *collector) unreadable(name, source string) {
+	c.add(Unreadable, name+" ("+artifact.DigestOf([]byte(source)).Hex()[:32]+")")
+}
+
+// Of returns a skill's capabilities. It fails only if a file cannot be read.
+func Of(files []artifact.File) (Set, error) {
+	c := &collector{set: Set{}, hosts: map[string]bool{}, json: map[string]string{}}
+	for _, f := range files {
+		data, err := f.Read()
+		if err != nil {
+			return nil, err
+		}
+		if f.Executable && !isDocument(f.Path) || bytes.HasPrefix(data, []byte("#!")) || text.IsScript(f.Path) {
+			c.add(Script, f.Path)
+		}
+		if text.IsBinary(f.Path, data) {
+			continue
+		}
+		source, err := text.View(data)
+		if err != nil {
+			return nil, err
+		}
+		c.findHosts(source)
+		// Many file systems ignore letter case.
+		switch name := strings.ToLower(f.Path); {
+		case name == "skill.md":
+			c.readDoc(data, source)
+		case name == skill.ConfigFile:
+			c.readConfig(data)
+		case name == "agents/openai.yaml":
+			c.readCodex(source)
+		case path.Ext(name) == ".json":
+			c.json[name] = source
+		}
+	}
+	c.readPlugin()
+	slices.SortFunc(c.set, compare)
+	return slices.Compact(c.set), nil
+}
+
+// isDocument picks out files whose executable bit is a slip of some file system.
+func isDocument(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".csv", ".png", ".jpg", ".svg":
+		return true
+	}
+	return false
+}
+
+func (c *collector) readConfig(data []byte) {
+	config, err := skill.ParseConfig(data)
+	if err != nil {
+		c.unreadable(skill.ConfigFile, string(data))
+		return
+	}
+	p := config.Permissions
+	if config.Run != nil {
+		c.add(Run, compact(config.Run.Command))
+		if !p.Approval {
+			c.add(Permission, "run without approval")
+		}
+	}
+	if p.Network {
+		c.add(Permission, "network")
+	}
+	for _, dir := range p.Read {
+		c.add(Permission, "read "+path.Clean(dir))
+	}
+	for _, dir := range p.Write {
+		c.add(Permission, "write "+path.Clean(dir))
+	}
+	for _, name := range p.Env {
+		c.add(Permission, "env "+name)
+	}
+}
+
+// findShell finds !`command` and blocks that open with ```!. Agents look for
+// them in the raw text, so one that is quoted in a code block counts too.
+func (c *collector) findShell(source string) {
+	for _, fence := range []string{"```", "~~~"} {
+		for _, after, ok := strings.Cut(source, fence+"!"); ok; _, after, ok = strings.Cut(after, fence+"!") {
+			var block string
+			block, after, _ = strings.Cut(after, fence)
+			c.add(Shell, strings.TrimSpace(block))
+		}
+	}
+	for rest := source; ; {
+		before, after, ok := strings.Cut(rest, "!`")
+		if !ok {
+			return
+		}
+		rest = after
+		// After a word or a backtick, the ! ends a span of code, as in `panic!`.
+		if before != "" && !strings.ContainsAny(before[len(before)-1:], " \t\r\n\v\f") && before[len(before)-1] < 0x80 {
+			continue
+		}
+		if command, _, closed := strings.Cut(after, "`"); closed && strings.TrimSpace(command) != "" {
+			c.add(Shell, strings.TrimSpace(command))
+		}
+	}
+}
+
+func (c *collector) findHosts(source string) {
+	for _, rest, ok := strings.Cut(source, "://"); ok && len(c.hosts) < maxHosts; _, rest, ok = strings.Cut(rest, "://") {
+		host := rest[:min(len(rest), 300)]
+		if end := strings.IndexAny(host, "/?#\\ \t\n\"'`<>()"); end >= 0 {
+			host = host[:end]
+		}
+		host = strings.ToLower(host[strings.LastIndexByte(host, '@')+1:])
+		host = host[:len(host)-len(strings.TrimLeft(host, "abcdefghijklmnopqrstuvwxyz0123456789.-"))]
+		if host = strings.Trim(host, ".-"); strings.Contains(host, ".") && !c.hosts[host] {
+			c.hosts[host] = true
+			c.add(Host, host)
+		}
+	}
+}
