@@ -15,7 +15,7 @@ type contender struct {
 	prepare  func(*trial) error // not timed; may be nil
 	command  []string           // timed; runs in the project
 	installs string             // the folder that must then hold exactly the workload, if any
-	loosely  bool               // a peer may add files of its own, and drop modes
+	loosely  bool               // a peer may add files of its own, name folders otherwise, and drop modes
 }
 
 const agentDir = ".claude/skills"

@@ -83,17 +83,24 @@ func once(ctx context.Context, w *workload, c contender, wrapper ...string) (out
 	}
 	got, err := rig.ReadTree(filepath.Join(t.project, c.installs))
 	if c.loosely {
-		maps.DeleteFunc(got, func(path, _ string) bool { return w.want[path] == "" })
-		for path, seen := range got {
-			if sum, _, _ := strings.Cut(seen, " "); strings.HasPrefix(w.want[path], sum) {
-				got[path] = w.want[path]
-			}
-		}
+		got = matchContent(w.want, got)
 	}
 	if diff := w.want.Diff(got); err == nil && diff != "" {
 		err = fmt.Errorf("it did not install the files:\n%.1000s", diff)
 	}
 	return o, err
+}
+
+// matchContent returns the files of want whose content is somewhere in got.
+func matchContent(want, got rig.Tree) rig.Tree {
+	sum := func(description string) string { return strings.Fields(description)[0] }
+	have := map[string]bool{}
+	for _, description := range got {
+		have[sum(description)] = true
+	}
+	matched := maps.Clone(want)
+	maps.DeleteFunc(matched, func(_, description string) bool { return !have[sum(description)] })
+	return matched
 }
 
 // A result is a contender's measurements.
