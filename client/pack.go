@@ -8,6 +8,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -34,7 +35,7 @@ func (p *packedSkill) measure(name string) (err error) {
 
 // send makes the artifact for an entry. The entry's word holds on its name and
 // dependencies, so that a lockfile outlives changes in how skills are read.
-func (j *job) send(p *packedSkill, e *lockfile.Entry, ranges map[string]string, origin artifact.Origin, receive receiver) error {
+func (j *job) send(p *packedSkill, e *lockfile.Entry, ranges map[string]string, origin artifact.Origin, prove prover, receive receiver) error {
 	if err := p.measure(e.BareName()); err != nil {
 		return err
 	}
@@ -45,7 +46,15 @@ func (j *job) send(p *packedSkill, e *lockfile.Entry, ranges map[string]string, 
 	namespace, _ := skill.Split(e.Name)
 	config := p.skill.ArtifactConfig(namespace, e.Version, dependencies)
 	config.Name = e.BareName()
-	return receive(e, artifact.New(config, origin, p.layer), func(w io.Writer) error {
+	head := artifact.New(config, origin, p.layer)
+	if prove != nil {
+		if content, err := prove(config, origin); err != nil {
+			return err
+		} else if content != nil {
+			head.Referrers = append(head.Referrers, artifact.NewReferrer(head.Manifest, proof.Type, content, nil))
+		}
+	}
+	return receive(e, head, func(w io.Writer) error {
 		_, err := artifact.WriteLayer(w, config.Name, p.Files)
 		return err
 	})

@@ -340,6 +340,10 @@ func (s *gitSource) download(ctx context.Context, entries []*lockfile.Entry, rec
 	if err != nil {
 		return fmt.Errorf("%s: %w", entries[0], err)
 	}
+	provers, err := s.provers(ctx, entries)
+	if err != nil {
+		return err
+	}
 	for i, e := range entries {
 		offer := &candidate{entry: *e}
 		found, err := trees[i].Load(e.Path)
@@ -348,7 +352,7 @@ func (s *gitSource) download(ctx context.Context, entries []*lockfile.Entry, rec
 			p, err = s.pack(trees[i], found, offer)
 		}
 		if err == nil {
-			err = s.send(p, e, offer.needs, artifact.Origin{URL: s.url, Commit: e.Commit, Tag: e.Tag, Path: e.Path, Time: trees[i].commit.Time}, receive)
+			err = s.send(p, e, offer.needs, artifact.Origin{URL: s.url, Commit: e.Commit, Tag: e.Tag, Path: e.Path, Time: trees[i].commit.Time}, provers[i], receive)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return fmt.Errorf("%s from %s: %w", e, s.url, err)

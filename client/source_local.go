@@ -154,7 +154,7 @@ func (s *localSource) download(_ context.Context, entries []*lockfile.Entry, rec
 	for _, e := range entries {
 		offer, err := s.read(e.Name)
 		if err == nil {
-			err = s.send(s.packed, e, offer.needs, artifact.Origin{}, receive)
+			err = s.send(s.packed, e, offer.needs, artifact.Origin{}, nil, receive)
 		}
 		if err != nil {
 			return err

@@ -19,6 +19,8 @@ import (
 
 // A Builder makes the proofs of one signed tag. It is safe for concurrent use.
 type Builder struct {
+	Unranged bool // as in Options
+
 	git     *index.Git
 	prefix  string
 	tagged  tagged
@@ -97,7 +99,7 @@ func (b *Builder) Build(config artifact.Config, origin artifact.Origin) ([]byte,
 	if err == nil && open && b.prefix != "" {
 		maps.Copy(reads.ids, b.surveyFor(tag, origin))
 	}
-	_, _ = r.checkOffered(s), r.checkDependencies(s, index.Tag{Scope: "/"})
+	_, _ = r.checkOffered(s), r.checkDependencies(s, tag, true)
 
 	for i, f := range pkg.Files {
 		if id := pkg.Blobs[i]; isKept(f) || !reads.ids[id] {
@@ -108,7 +110,7 @@ func (b *Builder) Build(config artifact.Config, origin artifact.Origin) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	_, err = b.checker.check(content, &artifact.Info{Config: config, Origin: origin}, Options{b.prefix, true}, func(e *evidence) error {
+	_, err = b.checker.check(content, &artifact.Info{Config: config, Origin: origin}, Options{TagPrefix: b.prefix, Named: true, Unranged: b.Unranged}, func(e *evidence) error {
 		return addPackage(e, pkg, reads)
 	})
 	if err != nil {

@@ -185,7 +185,7 @@ func (e *evidence) examine(r release, o Options) error {
 	if err := e.compare(pkg); err != nil {
 		return err
 	}
-	return r.checkDependencies(s, tag)
+	return r.checkDependencies(s, tag, o.Unranged)
 }
 
 // compare uses up e.files.

@@ -16,7 +16,9 @@ import (
 	"github.com/pjbgf/sha1cd"
 
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/trust"
 )
 
 // Type is the media type of a proof, as a referrer.
@@ -74,13 +76,19 @@ func decode(content []byte) ([]object, error) {
 	return objects, nil
 }
 
-// TagObject returns the tag in a proof, without checking anything.
-func TagObject(content []byte) ([]byte, error) {
-	objects, err := decode(content)
-	if err != nil {
-		return nil, fault.Refused.New("the proof of its signed tag: %w", err)
+// Signer names the key on the tag in an artifact's proof, or returns "". It
+// checks no proof, so it is for showing what a registry has itself attached.
+func Signer(referrers []artifact.Referrer) string {
+	for _, r := range referrers {
+		if r.Type != Type {
+			continue
+		}
+		if objects, err := decode(r.Content); err == nil {
+			signer, _ := trust.TagSigner(objects[0].content)
+			return signer
+		}
 	}
-	return objects[0].content, nil
+	return ""
 }
 
 func newHash() sha1cd.CollisionResistantHash { return sha1cd.New().(sha1cd.CollisionResistantHash) }

@@ -22,6 +22,9 @@ type Options struct {
 	// Claim.Path to it. Only then may it be a skill that discovery hides, or one
 	// at the root that does not name itself.
 	Named bool
+	// Unranged lets a dependency in the skill's own namespace have no range, as
+	// for a git source that the user holds to one ref: siblings come from there.
+	Unranged bool
 }
 
 // A release is a signed tree and what an artifact says of it. The checker
@@ -113,17 +116,20 @@ func (r release) checkNamesNoSkill(tag index.Tag) (*index.Discovery, error) {
 	return d, nil
 }
 
-func (r release) checkDependencies(s *index.Skill, tag index.Tag) error {
+func (r release) checkDependencies(s *index.Skill, tag index.Tag, unranged bool) error {
 	claimed := r.config.Dependencies
 	declared, err := s.Declared(r.config.Namespace)
 	if err != nil {
 		return err
 	}
+	waived := func(name string) bool {
+		return unranged && claimed[name] == "" && strings.HasPrefix(name, r.config.Namespace+"/")
+	}
 	signed := map[string]bool{}
 	for _, d := range declared {
 		if got, ok := claimed[d.Name]; !ok {
 			return fmt.Errorf("the signed %s needs %s, which the artifact leaves out", skill.ConfigFile, d.Name)
-		} else if got != d.Range {
+		} else if got != d.Range && !waived(d.Name) {
 			return fmt.Errorf("the signed %s needs %s at %q, not %.200q", skill.ConfigFile, d.Name, d.Range, got)
 		}
 		signed[d.Name] = true
@@ -134,7 +140,7 @@ func (r release) checkDependencies(s *index.Skill, tag index.Tag) error {
 		case signed[full]:
 		case s.Config.Dependencies != nil || namespace != r.config.Namespace || !r.tree.Mentions(s, name):
 			return fmt.Errorf("the signed files do not name the dependency %.200q", full)
-		case got != want && (got != "" || tag.MayCover(name, "")):
+		case got != want && !waived(full) && (got != "" || tag.MayCover(name, "")):
 			return fmt.Errorf("the tag gives the dependency %s the range %q, not %.200q", full, want, got)
 		}
 	}

@@ -31,6 +31,8 @@
 //	    $DIGEST. push-toolhive does the same in ToolHive's format.
 //
 //	release DIR [TAG...]       commit DIR, made a repository if need be, and set or move the tags
+//	sshkey NAME...             make the SSH key $WORK/NAME and $WORK/NAME.pub
+//	release -sign NAME DIR TAG...   release, with tags signed by that key
 //	publish DIR NS [FLAG...]   add the repository DIR to the registry, in a public namespace
 //	samples NAME...            make sample repositories in $WORK/samples and publish them:
 //	                           text, finance (which needs text), dev, ops, caiwu

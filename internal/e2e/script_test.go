@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/skillpkg/skillpkg/internal/gittest"
 	"github.com/skillpkg/skillpkg/internal/ocitest"
 	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/samples"
@@ -37,6 +38,7 @@ func TestScripts(t *testing.T) {
 			"oci":        do(1, (*script).oci),
 			"admin":      do(0, (*script).admin),
 			"anonymous":  do(0, (*script).anonymous),
+			"sshkey":     do(1, (*script).sshKey),
 			"release":    do(1, (*script).release),
 			"publish":    do(2, (*script).publish),
 			"samples":    do(1, (*script).samples),
@@ -231,7 +233,25 @@ func (s *script) anonymous([]string) {
 
 func (s *script) release(args []string) {
 	s.now = s.now.Add(time.Minute)
-	s.Check(rig.Release(s.MkAbs(args[0]), s.now, args[1:]...))
+	if args[0] != "-sign" {
+		s.Check(rig.Release(s.MkAbs(args[0]), s.now, args[1:]...))
+		return
+	} else if len(args) < 4 {
+		s.Fatalf("usage: release -sign NAME DIR TAG...")
+	}
+	dir := s.MkAbs(args[2])
+	s.Check(rig.Release(dir, s.now))
+	for _, tag := range args[3:] {
+		s.Check(s.Exec("git", "-C", dir, "-c", "gpg.format=ssh", "-c", "user.signingKey="+s.keyFile(args[1]), "tag", "-f", "-s", "-m", tag, tag))
+	}
+}
+
+func (s *script) keyFile(name string) string { return filepath.Join(s.Getenv("WORK"), name) }
+
+func (s *script) sshKey(names []string) {
+	for _, name := range names {
+		gittest.NewSSHKeyAt(s.t, "ed25519", s.keyFile(name))
+	}
 }
 
 func (s *script) publish(args []string) {

@@ -42,16 +42,23 @@ func ParseSSHKey(line string) (*TagKey, error) {
 
 const minRSABits = 2048
 
+// ErrBadTag is in every error about a tag's signature, and ErrWeak too where
+// the signature may be right, but proves nothing.
+var (
+	ErrBadTag = errors.New("the tag's signature is not valid")
+	ErrWeak   = errors.New("too weak")
+)
+
 func newSSHKey(public ssh.PublicKey) (*TagKey, error) {
 	if _, ok := public.(*ssh.Certificate); ok {
 		return nil, errors.New("it is an SSH certificate; give the key that it certifies")
 	}
 	if public.Type() == "ssh-dss" {
-		return nil, errors.New("DSA keys are too weak")
+		return nil, fmt.Errorf("DSA keys are %w", ErrWeak)
 	}
 	if c, ok := public.(ssh.CryptoPublicKey); ok && public.Type() == ssh.KeyAlgoRSA {
 		if rsa, ok := c.CryptoPublicKey().(interface{ Size() int }); ok && 8*rsa.Size() < minRSABits {
-			return nil, errors.New("RSA keys of under 2,048 bits are too weak")
+			return nil, fmt.Errorf("RSA keys of under 2,048 bits are %w", ErrWeak)
 		}
 	}
 	return &TagKey{line: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public))), signer: "ssh:" + ssh.FingerprintSHA256(public)}, nil
@@ -92,7 +99,7 @@ func VerifyTag(tagObject []byte, keys []*TagKey) (signer string, trusted bool, e
 		signer, err = verifySSH(payload, signature)
 	}
 	if err != nil {
-		return "", false, fmt.Errorf("the tag's signature is not valid: %w", err)
+		return "", false, fmt.Errorf("%w: %w", ErrBadTag, err)
 	}
 	return signer, slices.ContainsFunc(keys, func(k *TagKey) bool { return k.signer == signer }), nil
 }

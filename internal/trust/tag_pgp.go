@@ -92,7 +92,7 @@ func readPGPSignature(armored []byte) (signature *packet.Signature, binary []byt
 	case crypto.SHA256, crypto.SHA384, crypto.SHA512, crypto.SHA3_256, crypto.SHA3_512:
 		return signature, binary, nil
 	}
-	return nil, nil, fmt.Errorf("its hash, %s, is too weak", signature.Hash)
+	return nil, nil, fmt.Errorf("its hash, %s, is %w", signature.Hash, ErrWeak)
 }
 
 func pgpIssuer(armored []byte) (string, error) {
@@ -125,7 +125,7 @@ func verifyPGP(payload, armored []byte, keys []*TagKey) (signer string, err erro
 			case errors.Is(refusal, pgperrors.ErrKeyRevoked):
 				return "", fmt.Errorf("key %s is revoked", key.signer)
 			case isWeak(issuer.PublicKey) || isWeak(key.pgp.PrimaryKey):
-				return "", fmt.Errorf("key %s is too weak: DSA, or RSA of under 2,048 bits", key.signer)
+				return "", fmt.Errorf("key %s is %w: DSA, or RSA of under 2,048 bits", key.signer, ErrWeak)
 			case refusal != nil:
 				err = fmt.Errorf("key %s: %w", key.signer, refusal)
 			default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -91,6 +92,9 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 	}
 	if key, err := trust.Verify(head.Digest(), head.Referrers, s.Keys); err == nil {
 		answer.Signers = append(answer.Signers, "registry:"+key.Fingerprint())
+	}
+	if signer := proof.Signer(head.Referrers); signer != "" {
+		answer.Signers = append(answer.Signers, signer)
 	}
 	for _, r := range slices.Backward(sk.Releases) {
 		answer.Versions = append(answer.Versions, r.Version.String())

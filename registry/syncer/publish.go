@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -68,6 +69,7 @@ func (s *Syncer) publish(ctx context.Context, repo *store.Repo, fetched *fetch, 
 // one group of tags while the group before is signed and stored.
 type run struct {
 	repo   *store.Repo
+	git    *index.Git
 	packer *packer
 	tally  *tally
 	owners map[string]string
@@ -89,6 +91,7 @@ type unsigned struct {
 	config artifact.Config
 	origin artifact.Origin
 	layer  artifact.Layer
+	proof  []byte // of its signed tag, if any
 }
 
 func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *tally) (summary index.Summary, err error) {
@@ -108,10 +111,12 @@ func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *
 	objects := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{KeepDescriptors: true})
 	defer objects.Close()
 
+	r.git = index.OpenGit(objects, index.RepoName(repo.URL))
+
 	stages, ctx := errgroup.WithContext(ctx)
 	stages.Go(func() (err error) {
 		defer close(r.groups)
-		summary, err = index.OpenGit(objects, index.RepoName(repo.URL)).Walk(ctx, objects, options, func(b *index.Batch) error {
+		summary, err = r.git.Walk(ctx, objects, options, func(b *index.Batch) error {
 			return r.visit(ctx, b)
 		})
 		if fault.KindOf(err) == fault.NotFound {
@@ -176,8 +181,12 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 		r.group.Layers = append(r.group.Layers, content)
 		r.group.docBytes += len(content.Doc)
 	}
+	first := len(r.group.unsigned)
 	for _, release := range releases {
 		r.plan(b, release)
+	}
+	if err := r.prove(ctx, b, r.group.unsigned[first:]); err != nil {
+		return err
 	}
 	isSnapshot := b.Tag.Name == ""
 	for name, state := range r.states {
@@ -232,7 +241,7 @@ func (r *run) plan(b *index.Batch, release index.Release) {
 	}
 	state.Latest = version.Latest([]version.Version{state.Latest, release.Version})
 	r.setState(release.Name, state)
-	r.group.unsigned = append(r.group.unsigned, unsigned{config, b.Origin(r.repo.URL, release), layer})
+	r.group.unsigned = append(r.group.unsigned, unsigned{config, b.Origin(r.repo.URL, release), layer, nil})
 	r.group.Releases = append(r.group.Releases,
 		store.NewRelease{Name: release.Name, Version: release.Version, Layer: layer.Digest, Dependencies: config.Dependencies})
 }
@@ -244,6 +253,9 @@ func (s *Syncer) commit(ctx context.Context, g *group, tally *tally) error {
 		head := artifact.New(u.config, u.origin, u.layer)
 		signature, err := s.config.Signer.Sign(head.Manifest)
 		head.Referrers = []artifact.Referrer{signature}
+		if u.proof != nil {
+			head.Referrers = append(head.Referrers, artifact.NewReferrer(head.Manifest, proof.Type, u.proof, nil))
+		}
 		g.Releases[i].Head = head
 		return err
 	})
