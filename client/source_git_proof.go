@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -58,7 +59,7 @@ func (s *gitSource) newProver(e *lockfile.Entry, tag gitfetch.Target) (prover, e
 		if fault.KindOf(err) == fault.Failed {
 			return err
 		}
-		s.warn("%s: the signature of tag %s does not count: %v", s.url, e.Tag, err)
+		s.warn(fmt.Errorf("%s: the signature of tag %s does not count: %w", s.url, e.Tag, err))
 		return nil
 	}
 	builder, err := proof.NewBuilder(s.repo.Git(), plumbing.NewHash(tag.Object), e.TagPrefix)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -39,6 +40,7 @@ type rule struct {
 	pattern    string
 	policy     string // changes when the rule does
 	path       string
+	tagPrefix  string
 	tagKeys    []*trust.TagKey
 	keys       []*trust.Key
 	identities []keyless.Identity
@@ -47,7 +49,7 @@ type rule struct {
 }
 
 func newRule(pattern string, r manifest.Rule, project string) (_ *rule, err error) {
-	ready := &rule{pattern: pattern, path: r.Path, keyless: sync.OnceValues(keyless.Public)}
+	ready := &rule{pattern: pattern, path: r.Path, tagPrefix: r.TagPrefix, keyless: sync.OnceValues(keyless.Public)}
 	if ready.tagKeys, err = r.TagKeys(); err != nil {
 		return nil, err
 	}
@@ -67,7 +69,7 @@ func newRule(pattern string, r manifest.Rule, project string) (_ *rule, err erro
 		}
 		ready.keyless = sync.OnceValues(func() (*keyless.Verifier, error) { return keyless.Load(root) })
 	}
-	ready.policy = string(artifact.DigestOf(fmt.Append(root, r.SSH, r.PGP, r.Keys, r.Identities, r.Path)))
+	ready.policy = string(artifact.DigestOf(fmt.Append(root, r.SSH, r.PGP, r.Keys, r.Identities, r.Path, "\x00", r.TagPrefix)))
 	return ready, nil
 }
 
@@ -133,7 +135,12 @@ func (g *Gate) checkTag(r *rule, want *lockfile.Entry, c *artifact.Copy, info *a
 	if i < 0 {
 		return nil
 	}
-	claim, err := g.proofs.Check(c.Referrers[i].Content, c, info, proof.Options{TagPrefix: want.TagPrefix})
+	claim, err := g.proofs.Check(c.Referrers[i].Content, c, info, proof.Options{
+		TagPrefix: cmp.Or(want.TagPrefix, r.tagPrefix),
+		AnyScheme: r.pattern == "",
+		Named:     r.pattern == "" || want.Git != "" || r.path != "" && r.path == info.Origin.Path, // a git entry locks its path
+		Unranged:  want.Ref != "",
+	})
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,9 @@ type Rule struct {
 	PGP        []string   `toml:"pgp"`  // likewise
 	Keys       []string   `toml:"keys"` // cosign keys
 	Identities []Identity `toml:"identities"`
-	Path       string     `toml:"path"` // the folder that signed tags must have the skill in or below
-	Root       string     `toml:"root"` // a Sigstore trust root in the project, in place of the public one
+	Path       string     `toml:"path"`       // the folder that signed tags must have the skill in or below
+	TagPrefix  string     `toml:"tag-prefix"` // the one scheme that signed tags must follow
+	Root       string     `toml:"root"`       // a Sigstore trust root in the project, in place of the public one
 
 	spelling string // of its key in the file
 }
@@ -140,6 +141,7 @@ func (m *Manifest) trustItems() []tomlfile.Item {
 			f = append(f, tomlfile.Field{Key: "identities", Value: "[" + strings.Join(identities, ", ") + "]"})
 		}
 		f.Text("path", r.Path)
+		f.Text("tag-prefix", r.TagPrefix)
 		f.Text("root", r.Root)
 		if r.spelling != "" {
 			pattern = r.spelling

@@ -169,7 +169,7 @@ func (e *evidence) examine(r release, o Options) error {
 		return err
 	}
 	tag, open, err := r.readTag(s, o.TagPrefix)
-	if err == nil && open {
+	if err == nil && open && !o.AnyScheme {
 		_, err = r.checkNamesNoSkill(tag)
 	}
 	if err == nil && !o.Named {

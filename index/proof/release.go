@@ -18,6 +18,9 @@ type Options struct {
 	// TagPrefix is the one tag scheme to accept. Without it, a tag in a scheme
 	// of its own passes if it can be shown to name no other skill.
 	TagPrefix string
+	// AnyScheme takes the source's word that such a tag covers the skill. It is
+	// for noting who signed, where no rule demands a signature.
+	AnyScheme bool
 	// Named says that the user gave the skill's path, and that the caller holds
 	// Claim.Path to it. Only then may it be a skill that discovery hides, or one
 	// at the root that does not name itself.
@@ -46,9 +49,9 @@ func (r release) load() (*index.Skill, error) {
 	case err != nil:
 		return nil, err
 	case s.Path != r.origin.Path:
-		return nil, fmt.Errorf("the signed skill is in %.200q, not %.200q", s.Path, r.origin.Path)
+		return nil, fault.Invalid.New("the signed skill is in %.200q, not %.200q", s.Path, r.origin.Path)
 	case s.Name != r.config.Name:
-		return nil, fmt.Errorf("the signed skill is named %s, not %.200q", s.Name, r.config.Name)
+		return nil, fault.Invalid.New("the signed skill is named %s, not %.200q", s.Name, r.config.Name)
 	}
 	return s, nil
 }

@@ -148,6 +148,7 @@ func document(u store.Update) search.Document {
 		License:     u.Config.License,
 		Category:    u.Content.Category,
 		Keywords:    u.Content.Keywords,
+		Signed:      u.Signed,
 		Fingerprint: string(artifact.DigestOf(u.Content.Doc)),
 	}
 	if doc, err := skill.Parse(u.Content.Doc, u.Config.Name); err == nil {

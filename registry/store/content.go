@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 )
@@ -46,6 +47,7 @@ type Update struct {
 	Version  string
 	Config   artifact.Config
 	Content  Content // without Files
+	Signed   bool    // by a git tag
 }
 
 // Updates returns the skills whose last change has a number above cursor,
@@ -55,15 +57,16 @@ func (s *Store) Updates(ctx context.Context, cursor int64, limit int) ([]Update,
 	err := s.each(ctx, func(rows *sql.Rows) error {
 		var u Update
 		var config, keywords []byte
-		err := rows.Scan(&u.Number, &u.Name, &u.Archived, &u.Version, &config, &u.Content.Digest, &u.Content.Category, &keywords, &u.Content.Doc)
+		err := rows.Scan(&u.Number, &u.Name, &u.Archived, &u.Version, &config, &u.Content.Digest, &u.Content.Category, &keywords, &u.Content.Doc, &u.Signed)
 		// One damaged row must not hold up every later change.
 		_ = json.Unmarshal(config, &u.Config)
 		_ = json.Unmarshal(keywords, &u.Content.Keywords)
 		updates = append(updates, u)
 		return err
-	}, `SELECT s.changed, s.name, s.archived, s.latest, r.config, l.digest, l.category, l.keywords, l.doc
+	}, `SELECT s.changed, s.name, s.archived, s.latest, r.config, l.digest, l.category, l.keywords, l.doc,
+		EXISTS (SELECT 1 FROM referrers f WHERE f.skill = s.name AND f.version = s.latest AND f.media_type = $3)
 		FROM skills s JOIN releases r ON r.skill = s.name AND r.version = s.latest JOIN layers l ON l.digest = r.layer
-		WHERE s.changed > $1 ORDER BY s.changed LIMIT $2`, cursor, limit)
+		WHERE s.changed > $1 ORDER BY s.changed LIMIT $2`, cursor, limit, proof.Type)
 	if err != nil || len(updates) == 0 {
 		return nil, err
 	}

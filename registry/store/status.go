@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 
+	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -121,6 +122,7 @@ func (s *Store) skipWithdrawn(ctx context.Context, updates []Update) error {
 			return err
 		}
 		u = Update{Number: u.Number, Name: u.Name, Archived: u.Archived || r.Withdrawn(), Version: r.Version.String()}
+		u.Signed = proof.Signer(head.Referrers) != ""
 		// As in Updates, one damaged row must not hold up every later change.
 		_ = json.Unmarshal(head.Config, &u.Config)
 		if u.Content, err = s.Content(ctx, r); err != nil && u.Content.Doc == nil {
