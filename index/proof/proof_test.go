@@ -37,10 +37,14 @@ type offer struct {
 }
 
 func (o offer) check(k *Checker) (*Claim, error) {
+	c := o.pack()
+	return k.Check(o.proof, c, must(c.Parse()), o.options)
+}
+
+func (o offer) pack() *artifact.Copy {
 	var layer bytes.Buffer
 	head := artifact.New(o.config, o.origin, must(artifact.WriteLayer(&layer, o.config.Name, o.files)))
-	c := &artifact.Copy{Head: head, Layer: io.NewSectionReader(bytes.NewReader(layer.Bytes()), 0, int64(layer.Len()))}
-	return k.Check(o.proof, c, must(head.Parse()), o.options)
+	return &artifact.Copy{Head: head, Layer: io.NewSectionReader(bytes.NewReader(layer.Bytes()), 0, int64(layer.Len()))}
 }
 
 func (o offer) wantPass(t *testing.T, k *Checker) {
@@ -231,6 +235,23 @@ func TestHiddenSkillsMustBeNamed(t *testing.T) {
 	r.Skill(".", "root", "")
 	r.SignedRelease("v2.1.0", key)
 	offers(t, r, "v2.1.0", "", ".")[0].wantPass(t, new(Checker))
+}
+
+func BenchmarkCheck181(b *testing.B) {
+	r := gittest.Corpus(b, "wshobson--agents")
+	r.SignedTag("v99.0.0", gittest.NewSSHKey(b, "ed25519"))
+	all := offers(b, r, "v99.0.0", "")
+	copies, infos := make([]*artifact.Copy, len(all)), make([]*artifact.Info, len(all))
+	for i, o := range all {
+		copies[i] = o.pack()
+		infos[i] = must(copies[i].Parse())
+	}
+	for b.Loop() {
+		k := new(Checker)
+		for i, o := range all {
+			must(k.Check(o.proof, copies[i], infos[i], Options{}))
+		}
+	}
 }
 
 func FuzzCheck(f *testing.F) {

@@ -73,5 +73,5 @@ func contenders(w *workload) []contender {
 			command: []string{w.skillpkg, "install", w.gitURL, "--all", "--allow-unsigned"},
 			prepare: running(w.skillpkg, "init", "--agent", "claude-code"),
 		},
-	}, bunContenders(w), skillManagers(w))
+	}, signedContenders(w), bunContenders(w), skillManagers(w))
 }

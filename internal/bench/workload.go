@@ -35,6 +35,7 @@ type workload struct {
 	daemon              io.Closer
 	npm                 *npmServer
 	farRegistry, farNPM *delayProxy
+	tagKey              string // the public key file for signedNamespace, if any
 	template            string // a project whose manifest and lockfile name every skill
 }
 
@@ -66,6 +67,9 @@ func (w *workload) prepare(ctx context.Context) error {
 		return err
 	}
 	if err := w.registry.Publish(rig.FileURL(w.repo), namespace); err != nil {
+		return err
+	}
+	if err := w.publishSigned(); err != nil {
 		return err
 	}
 	if w.npm, err = serveNPM(w.files); err != nil {
