@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,7 +98,7 @@ func TestPGPRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	k.GPG("--import", file)
-	both := append(before, tagKeys(t, k.GPG("--export", "--armor"))...)
+	both := slices.Concat(before, tagKeys(t, k.GPG("--export", "--armor")))
 	if _, trusted, err := trust.VerifyTag(tag, both); trusted || err == nil || !strings.Contains(err.Error(), "revoked") {
 		t.Errorf("revoked: %v, %v", trusted, err)
 	}
