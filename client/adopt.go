@@ -51,6 +51,7 @@ func (j *job) isCopyOf(ctx context.Context, e *lockfile.Entry, path string, actu
 		return packsTo(e, path, actual), nil // the source may have changed since
 	}
 	f := &fetcher{job: j, gate: j.formerGate, use: func(a *admitted) error {
+		a.outgoing = true
 		wanted, err := j.listing(a)
 		equal = err == nil && slices.Equal(actual, wanted)
 		return err

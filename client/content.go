@@ -17,7 +17,7 @@ import (
 // files streams a skill's files as they are to be installed. As with
 // artifact.ReadLayer, they count only if it returns nil.
 func (j *job) files(a *admitted, visit func(artifact.File, io.Reader) error) error {
-	return j.patchedFiles(a, func(f artifact.File, content io.Reader) error {
+	return j.screenedFiles(a, func(f artifact.File, content io.Reader) error {
 		if a.entry.As == "" || f.Path != artifact.DocName {
 			return visit(f, content)
 		}

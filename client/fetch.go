@@ -25,6 +25,8 @@ type admitted struct {
 	*gate.Pass
 	entry *lockfile.Entry
 	copy  *artifact.Copy
+	// outgoing marks a version that is read only to be replaced, which hidden text must not prevent.
+	outgoing bool
 }
 
 // A fetcher gets artifacts from wherever they are nearest, and hands each to
@@ -139,7 +141,7 @@ func (f *fetcher) admit(e *lockfile.Entry, c *artifact.Copy) error {
 	if err != nil {
 		return err
 	}
-	if err := f.use(&admitted{pass, e, c}); err != nil {
+	if err := f.use(&admitted{Pass: pass, entry: e, copy: c}); err != nil {
 		return err
 	}
 	f.progress("%d/%d %s", f.done.Add(1), f.total, e.Name)

@@ -84,7 +84,7 @@ func (j *importJob) vet(ctx context.Context, lock *lockfile.Lock) error {
 		// Other tools rename a skill's folder, but not the name in its SKILL.md.
 		plain, unnamed := wanted, *a.entry
 		if unnamed.As = ""; err == nil && a.entry.As != "" {
-			plain, err = j.listing(&admitted{a.Pass, &unnamed, a.copy})
+			plain, err = j.listing(&admitted{Pass: a.Pass, entry: &unnamed, copy: a.copy})
 		}
 		if err != nil {
 			return err

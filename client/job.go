@@ -16,6 +16,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/remote"
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/finding"
 )
 
 // Options hold for every command that changes a project.
@@ -25,6 +26,7 @@ type Options struct {
 	Force   bool // move the user's files to a backup when they are in the way
 	Accept  bool // go on with updates that change signer or gain capabilities
 	DryRun  bool // check everything, change nothing
+	Waive   Waiver
 }
 
 // A job is one command's work on a project.
@@ -67,6 +69,7 @@ type job struct {
 	mu     sync.Mutex
 	report Report
 	warned map[string]bool
+	waived []finding.Finding // by Options.Waive
 }
 
 // begin locks and reads the project. The caller must close the job.

@@ -18,6 +18,7 @@ import (
 // right to be there. While it and the folder's stamp hold, there is nothing to do.
 func (j *job) pin(e *lockfile.Entry, lock *lockfile.Lock) string {
 	b := append(e.Append(make([]byte, 0, 1024)), j.gate.Policy(e)...)
+	b = append(b, j.waiverPolicy(e)...)
 	for _, name := range e.Dependencies {
 		if other := lock.Get(name); other != nil {
 			b = append(append(b, other.String()...), other.As...)

@@ -50,6 +50,7 @@ func (j *job) sync(ctx context.Context) error {
 		vendor = layout.NewWriter(j.path(layout.DirName), j.workspace)
 	}
 	needed := slices.DeleteFunc(slices.Clone(lock.Entries), func(e *lockfile.Entry) bool { return vendor == nil && len(plans[e.Name]) == 0 })
+	gains := j.newGainCheck(lock)
 	f := &fetcher{job: j, use: func(a *admitted) error {
 		if err := j.checkNeeds(a, lock); err != nil {
 			return err
@@ -58,6 +59,9 @@ func (j *job) sync(ctx context.Context) error {
 			j.checkSigners(a)
 			j.warnOfBrokenLinks(a, lock)
 			j.warnOfRequires(a)
+			if err := gains.see(a); err != nil {
+				return err
+			}
 		}
 		if err := j.place(a, lock, plans[a.entry.Name]); err != nil || vendor == nil || a.entry.Source().Kind == lockfile.Local {
 			return err
@@ -68,6 +72,10 @@ func (j *job) sync(ctx context.Context) error {
 	if err := j.whileChecking(ctx, lock, writes, func() error { return f.fetch(ctx, needed) }); err != nil {
 		return err
 	}
+	if err := j.recordWaivers(); err != nil {
+		return err
+	}
+	gains.finish(ctx)
 	if err := cmp.Or(j.obtainAcceptance(), ctx.Err()); err != nil {
 		return err
 	}

@@ -41,5 +41,6 @@ func (m *Manifest) flatten() []tomlfile.Item {
 	for _, name := range m.Names() {
 		items = append(items, m.Dependencies[name].item(name))
 	}
+	items = append(items, m.waiverItems()...)
 	return slices.Concat(items, m.patchItems(), m.trustItems())
 }

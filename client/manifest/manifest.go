@@ -27,6 +27,7 @@ type Manifest struct {
 	Dependencies map[string]Dependency `toml:"dependencies"`
 	Trust        map[string]Rule       `toml:"trust"`
 	Patches      map[string]Patch      `toml:"patches"`
+	Waivers      map[string]Waivers    `toml:"waivers"`
 
 	source []byte
 	items  []tomlfile.Item // what source holds
@@ -65,7 +66,7 @@ func Parse(data []byte) (*Manifest, error) {
 		d.spelling = spelling
 		m.Dependencies[name] = d
 	}
-	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches(), m.checkTrust()); err != nil {
+	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches(), m.checkWaivers(), m.checkTrust()); err != nil {
 		return nil, fault.Invalid.New("%s: %w", FileName, err)
 	}
 	m.items = m.flatten()

@@ -31,6 +31,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Trust", []*cobra.Command{
 			a.verifyCommand(),
+			a.auditCommand(), a.sbomCommand(),
 			a.trustCommand(),
 		}},
 		{"Authors", []*cobra.Command{

@@ -93,6 +93,7 @@ func (a *app) printInfo(info *api.Info) {
 	field("Published", info.Published.UTC().Format(time.DateTime+" MST"))
 	field("Digest", string(info.Digest))
 	field("Signed by", cmp.Or(strings.Join(info.Signers, ", "), "nobody"))
+	field("Capabilities", describeCapabilities(info.Capabilities)...)
 	field("Files", abridge(files, 40)...)
 }
 

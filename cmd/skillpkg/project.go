@@ -72,6 +72,7 @@ func (a *app) inProject(work func(cmd *cobra.Command, p *client.Project, args []
 
 func acceptFlag(cmd *cobra.Command, opts *client.Options) {
 	cmd.Flags().BoolVar(&opts.Accept, "accept", false, "accept new versions that change signer or can do more than before")
+	waiveFlags(cmd, &opts.Waive)
 }
 
 // changeFlags adds the flags of every command that changes a project.

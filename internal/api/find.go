@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/capability"
 )
 
 // The routes that find and describe skills.
@@ -48,6 +49,7 @@ type Info struct {
 	Digest       artifact.Digest   `json:"digest"`
 	Content      artifact.Digest   `json:"content"`
 	Signers      []string          `json:"signers"` // as a lockfile writes them
+	Capabilities capability.Set    `json:"capabilities"`
 	Files        []File            `json:"files"`
 	Versions     []string          `json:"versions"`           // of the skill, newest first
 	Statuses     map[string]Status `json:"statuses,omitempty"` // of those versions that have one

@@ -71,6 +71,11 @@ func File(name string, data []byte) ([]finding.Finding, error) {
 	return all, nil
 }
 
+// Fingerprint names what a rule found, so that a waiver ends when the content changes.
+func Fingerprint(rule, where, content string) string {
+	return rule + ":" + artifact.DigestOf([]byte(where + "\x00" + content)).Hex()[:32]
+}
+
 // A stretch is a span with the whole lines that it touches.
 type stretch struct {
 	Span
@@ -100,7 +105,7 @@ func report(name, source string, spans iter.Seq[Span]) []finding.Finding {
 				Rule: s.Rule, Level: s.Level, Message: message, File: name,
 				Line:        1 + strings.Count(source[:s.Start], "\n"),
 				Excerpt:     excerpt(source[s.from:s.to], s.Start-s.from),
-				Fingerprint: s.Rule + ":" + artifact.DigestOf([]byte(name + "\x00" + content)).Hex()[:32],
+				Fingerprint: Fingerprint(s.Rule, name, content),
 			})
 		}
 	}

@@ -85,7 +85,7 @@ func (f *Finder) follow(ctx context.Context) error {
 			continue
 		}
 		start := time.Now()
-		if err := apply(index, updates); err != nil {
+		if err := f.apply(ctx, index, updates); err != nil {
 			return err
 		}
 		if len(updates) == batchSize {
@@ -124,7 +124,7 @@ func (f *Finder) publish(index *search.Index, fed int64) {
 	f.progress = make(chan struct{})
 }
 
-func apply(index *search.Index, updates []store.Update) error {
+func (f *Finder) apply(ctx context.Context, index *search.Index, updates []store.Update) error {
 	if len(updates) == 0 {
 		return nil
 	}
@@ -134,7 +134,11 @@ func apply(index *search.Index, updates []store.Update) error {
 		if u.Archived {
 			remove = append(remove, u.Name)
 		} else {
-			put = append(put, document(u))
+			d := document(u)
+			// A skill whose files cannot be read must not pass for one without code.
+			can, err := f.store.Capabilities(ctx, u.Name, u.Content.Digest)
+			d.RunsCode = err != nil || can.RunsCode()
+			put = append(put, d)
 		}
 	}
 	return index.Apply(put, remove, updates[len(updates)-1].Number)

@@ -90,6 +90,9 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Status:       release.Status,
 		Statuses:     statusesOf(sk),
 	}
+	if answer.Capabilities, err = s.Store.Capabilities(ctx, sk.Name, release.Layer); err != nil {
+		return err
+	}
 	if key, err := trust.Verify(head.Digest(), head.Referrers, s.Keys); err == nil {
 		answer.Signers = append(answer.Signers, "registry:"+key.Fingerprint())
 	}

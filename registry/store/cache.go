@@ -10,6 +10,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/capability"
 )
 
 // The memory that each cache may take.
@@ -24,6 +25,8 @@ type cache struct {
 	skills *otter.Cache[string, *Skill]
 	heads  *otter.Cache[headKey, *Head]
 	parts  *otter.Cache[partKey, []byte]
+
+	capabilities *otter.Cache[artifact.Digest, capability.Set]
 
 	refreshing sync.Mutex
 
@@ -56,6 +59,8 @@ func weighted[K comparable, V any](limit uint64, size func(V) int) *otter.Cache[
 
 func newCache() *cache {
 	return &cache{
+		capabilities: weighted[artifact.Digest](capabilityCacheBytes, capabilitiesSize),
+
 		skills:  weighted[string](skillCacheBytes, (*Skill).size),
 		heads:   weighted[headKey](headCacheBytes, (*Head).size),
 		parts:   weighted[partKey](headCacheBytes, func(b []byte) int { return len(b) }),
