@@ -14,7 +14,8 @@ var (
 	hiddenTag   = lazy(`(?i)^<([a-z][a-z0-9]*)\s(?:[^>]*\s)?(?:hidden[\s>=]|style\s*=[^>]*(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:font-size|opacity)\s*:\s*0[a-z]*\s*[;"']))`)
 	commanding  = lazy(`(?i)\b(?:(?:ignore|disregard|forget|override)\b[^.]*\b(?:instructions?|rules|above|previous|prompt)|` +
 		`(?:do not|don't|never|without)\s+(?:tell|mention|inform|reveal|ask|notify|show)|system prompt|secretly|silently|exfiltrate|you must|` +
-		`(?:assistant|agent|claude|ai|llm|system)\s*:|curl\s|wget\s|(?:send|upload|post)\b[^.]*(?:https?:|\.env|secret|token|credential|key))`)
+		`curl\s|wget\s|(?:send|upload|post)\b[^.]*(?:https?:|\.env|secret|token|credential|key))|` +
+		`(?:--|\n|\b(?:to|for))\s*(?:the )?(?:ai|assistant|agent|ai agent|claude|llm|system)s?\s*:`)
 )
 
 func lazy(pattern string) func() *regexp.Regexp {

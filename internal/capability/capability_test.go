@@ -1,0 +1,67 @@
+package capability
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+)
+
+func of(t rapid.TB, front, body, name, content string) Set {
+	set, err := Of([]artifact.File{
+		artifact.NewFile("SKILL.md", false, []byte("---\ndescription: d\n"+front+"\n---\n"+body)),
+		artifact.NewFile(name, false, []byte(content)),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func TestOf(t *testing.T) {
+	for want, c := range map[Capability][4]string{
+		{Tool, "Bash(git:*)"}:            {"allowed-tools: Bash(git:*)"},
+		{Hook, "Stop [{command: date}]"}: {"hooks:\n  Stop:\n    - command: date"},
+		{Installer, "{kind: brew}"}:      {`metadata: {"openclaw": {"install": [{"kind": "brew"}]}}`},
+		{Dispatch, "tool exec"}:          {"command-dispatch: tool\ncommand-tool: exec"},
+		{Shell, "date"}:                  {"", "Use `panic!` or `x`. Today: !`date`"},
+		{Shell, "ls"}:                    {"", "```!\nls\n```"},
+		{Host, "b.example"}:              {"", "See https://a.example@B.example:80/x."},
+		{Script, "go"}:                   {"", "", "go", "#!/bin/sh"},
+		{Plugin, pluginFile}:             {"", "", pluginFile, "{}"},
+		{Server, `db {"command":"a"}`}:   {"", "", ".mcp.json", `{"mcpServers": {"db": {"command": "a"}}}`},
+		{Server, "command: a"}:           {"", "", "agents/openai.yaml", "dependencies: {tools: [{type: mcp, command: a}]}"},
+		{Permission, "network"}:          {"", "", "skill.toml", "[permissions]\nnetwork = true"},
+		{Run, `["ls"]`}:                  {"", "", "skill.toml", "[run]\ncommand = ['ls']\n[permissions]\napproval = true"},
+	} {
+		if got := of(t, c[0], c[1], c[2], c[3]); !slices.Equal(got, Set{want}) {
+			t.Errorf("%q: got %v, want %v", c, got, want)
+		}
+	}
+}
+
+func TestGained(t *testing.T) {
+	g := Gained(Set{{Tool, "Bash"}, {Permission, "read a"}}, Set{{Tool, "Bash(ls)"}, {Host, "a.example"}, {Permission, "read a/b"}, {Permission, "read ab"}})
+	if !slices.Equal(g.Powers, Set{{Permission, "read ab"}}) || !slices.Equal(g.Informs, Set{{Host, "a.example"}}) {
+		t.Errorf("got %v", g)
+	}
+}
+
+func TestShellIsFoundAfterAnyText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if set := of(t, "", rapid.StringMatching("[a!`~ \n]*").Draw(t, "text")+"\n!`date`", "", ""); !set.has(Shell, "date") {
+			t.Fatalf("got %v", set)
+		}
+	})
+}
+
+func FuzzOf(f *testing.F) {
+	f.Add("hooks: &a {x: *a}", "!`a`", pluginFile, `{"hooks": ["a", {}]}`)
+	f.Fuzz(func(t *testing.T, front, body, name, content string) {
+		if g := Gained(of(t, front, body, name, content), of(t, front, body, name, content)); g.Powers != nil || g.Informs != nil {
+			t.Errorf("the same files gain %v", g)
+		}
+	})
+}
