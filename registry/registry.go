@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -42,7 +41,10 @@ const DefaultFetchTimeout = 10 * time.Minute
 // A Registry is an open data folder, with its background work running.
 type Registry struct {
 	Handler http.Handler
-	Key     *trust.Key
+	Key     *trust.Key // the one for new projects to pin
+	// Signers holds one key, or the old and the new while they rotate.
+	// Whatever the registry signs, it signs with all of them.
+	Signers []*trust.Signer
 
 	log     *slog.Logger
 	lock    *flock.Flock
@@ -63,43 +65,32 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	if err := os.MkdirAll(mirrors, 0o700); err != nil {
 		return nil, err
 	}
-	r := &Registry{log: config.Log, lock: flock.New(filepath.Join(dir, "lock"))}
-	if locked, err := r.lock.TryLock(); err != nil {
+	r := &Registry{log: config.Log}
+	if r.lock, err = lockFolder(dir, "stop it, or give this one its own --data folder"); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, fault.Hint(fmt.Errorf("another registry is running in %s", dir), "stop it, or give this one its own --data folder")
 	}
 	defer func() {
 		if err != nil {
 			_ = r.lock.Close()
 		}
 	}()
-	_, err = os.Stat(filepath.Join(dir, store.DatabaseFile))
-	signer, err := loadSigner(dir, errors.Is(err, fs.ErrNotExist))
-	if err != nil {
-		return nil, err
-	}
 	token, err := loadAdminToken(dir)
 	if err != nil {
 		return nil, err
 	}
-	if r.store, err = store.Open(ctx, dir, signer.Key.Fingerprint()); err != nil {
+	if r.store, r.Signers, err = openStore(ctx, dir); err != nil {
 		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(dir, PublicKeyFile), signer.Key.PEM(), 0o644); err != nil {
-		return nil, errors.Join(err, r.store.Close())
 	}
 	if config.FetchTimeout == 0 {
 		config.FetchTimeout = DefaultFetchTimeout
 	}
-	r.Key = signer.Key
+	r.Key = r.Signers[len(r.Signers)-1].Key
 	r.syncer = syncer.New(syncer.Config{
-		Dir: mirrors, Store: r.store, Signer: signer, FetchTimeout: config.FetchTimeout, Log: r.log,
+		Dir: mirrors, Store: r.store, Signers: r.Signers, FetchTimeout: config.FetchTimeout, Log: r.log,
 	})
 	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
 	r.Handler = (&server.Server{
-		Store: r.store, Guard: access.NewGuard(r.store, token), Syncer: r.syncer, Finder: search, Keys: []*trust.Key{r.Key}, Log: r.log,
-		Signers: []*trust.Signer{signer},
+		Store: r.store, Guard: access.NewGuard(r.store, token), Syncer: r.syncer, Finder: search, Signers: r.Signers, Log: r.log,
 	}).Routes()
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -108,6 +99,16 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 		r.running.Go(func() { r.syncer.Poll(ctx, config.Poll) })
 	}
 	return r, nil
+}
+
+func lockFolder(dir, hint string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fault.Hint(fmt.Errorf("another registry is running in %s", dir), "%s", hint)
+	}
+	return lock, nil
 }
 
 // grace is how long requests in progress get to finish at shutdown.

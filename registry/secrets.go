@@ -24,13 +24,17 @@ const (
 // loadSigner reads the signing key, and makes one for a registry that is new.
 func loadSigner(dir string, isNew bool) (*trust.Signer, error) {
 	path := filepath.Join(dir, SigningKeyFile)
-	pem, err := loadSecret(path, func() ([]byte, error) {
+	return readSigner(path, func() ([]byte, error) {
 		if !isNew {
 			return nil, fault.Hint(fmt.Errorf("%s is missing, but the database beside it is not new", path),
 				"restore the key from a backup: projects have pinned it")
 		}
 		return trust.GenerateKey()
 	})
+}
+
+func readSigner(path string, create func() ([]byte, error)) (*trust.Signer, error) {
+	pem, err := loadSecret(path, create)
 	if err != nil {
 		return nil, err
 	}
@@ -79,5 +83,21 @@ func writeDurably(path string, data []byte) error {
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return renameDurably(f.Name(), path)
+}
+
+// renameDurably puts a rename on disk before the database comes to rely on it.
+func renameDurably(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := dir.Sync(); !errors.Is(err, fs.ErrPermission) { // Windows has no way to sync a folder
+		return err
+	}
+	return nil
 }

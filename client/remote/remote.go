@@ -84,22 +84,23 @@ func nonsense(cause error) error {
 
 // exchange makes one request, and gives a successful answer to read.
 func (c *Client) exchange(ctx context.Context, method, path string, in any, read func(*http.Response) error) error {
-	var body []byte
-	if in != nil {
-		var err error
-		if body, err = json.Marshal(in); err != nil {
+	body, isRaw := in.(document)
+	if in != nil && !isRaw {
+		data, err := json.Marshal(in)
+		if err != nil {
 			return err
 		}
+		body = document{"application/json", data}
 	}
 	ctx, dog := watch(ctx, c.Timeout)
 	defer dog.stop()
-	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body.data))
 	if err != nil {
 		return err
 	}
 	req.Header.Set("User-Agent", "skillpkg")
 	if in != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", body.mediaType)
 	}
 	if c.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
@@ -125,8 +126,16 @@ func (c *Client) refusal(res *http.Response) error {
 	if to := res.Header.Get("Location"); to != "" {
 		return fault.Hint(fmt.Errorf("it redirects to %s", to), "if the registry has moved, change its URL")
 	}
-	var answer api.Error
-	if json.NewDecoder(io.LimitReader(res.Body, 1<<20)).Decode(&answer) != nil || answer.Message == "" {
+	var body struct {
+		api.Error
+		OCI []struct{ Message string } `json:"errors"`
+	}
+	_ = json.NewDecoder(io.LimitReader(res.Body, 1<<20)).Decode(&body) // a proxy's answer may be anything
+	answer := body.Error
+	if len(body.OCI) > 0 {
+		answer.Message = body.OCI[0].Message
+	}
+	if answer.Message == "" {
 		answer = api.Error{Message: fmt.Sprintf("it answered %d %s", res.StatusCode, http.StatusText(res.StatusCode))}
 	}
 	kind := fault.OfStatus(res.StatusCode)

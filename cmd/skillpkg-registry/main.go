@@ -37,7 +37,7 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.SetVersionTemplate("skillpkg-registry {{.Version}}\n")
-	root.AddCommand(serveCommand(out))
+	root.AddCommand(serveCommand(out), rotateKeyCommand(out), retireKeyCommand(out))
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		if !parsed {
 			err = fault.Hint(fault.Usage.New("%w", err), "see `%s --help`", cmd.CommandPath())
@@ -70,7 +70,7 @@ func serveCommand(out *console.Console) *cobra.Command {
 			return errors.Join(r.Serve(cmd.Context(), listener), r.Close())
 		},
 	}
-	cmd.Flags().StringVar(&config.Dir, "data", "skillpkg-data", "the `folder` for keys, the database and artifacts")
+	dataFlag(cmd, &config.Dir)
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
 	cmd.Flags().DurationVar(&config.Poll, "poll", time.Minute, "how often to look for new tags; 0 is never")
 	cmd.Flags().DurationVar(&config.FetchTimeout, "fetch-timeout", registry.DefaultFetchTimeout, "how long one git fetch may take")

@@ -37,6 +37,10 @@ func (a *app) commands() []commandGroup {
 		{"Authors", []*cobra.Command{
 			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
 		}},
+		{"Authors", []*cobra.Command{
+			a.keygenCommand(),
+			a.signCommand(),
+		}},
 		{"Operators", []*cobra.Command{
 			a.repoCommand(),
 		}},

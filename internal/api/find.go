@@ -30,6 +30,7 @@ type Hit struct {
 	Description string   `json:"description"`
 	Category    string   `json:"category,omitempty"`
 	License     string   `json:"license,omitempty"`
+	Signed      bool     `json:"signed,omitempty"`     // by its publisher
 	Copies      []string `json:"copies,omitempty"`     // other names of the same skill
 	Deprecated  string   `json:"deprecated,omitempty"` // the reason
 }

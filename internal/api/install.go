@@ -25,7 +25,7 @@ type Error struct {
 
 // Registry says who a registry is.
 type Registry struct {
-	Keys []string `json:"keys"` // base64 PKIX; the one that signs new releases is first
+	Keys []string `json:"keys"` // base64 PKIX; two while they rotate, the old one first
 }
 
 // VersionsRequest asks for the versions of these skills, and of every skill

@@ -63,6 +63,9 @@ func (k *Key) PEM() []byte { return cryptoutils.PEMEncode(cryptoutils.PublicKeyP
 // Fingerprint returns a short name for the key, in OpenSSH's style.
 func (k *Key) Fingerprint() string { return "SHA256:" + strings.TrimRight(k.hint, "=") }
 
+// ID returns a name for the key that is safe in a file name.
+func (k *Key) ID() string { return fmt.Sprintf("%.6x", sha256.Sum256(k.der)) }
+
 // A Signer holds a private key.
 type Signer struct {
 	Key    *Key
@@ -77,6 +80,19 @@ func GenerateKey() ([]byte, error) {
 		return nil, err
 	}
 	return cryptoutils.MarshalPrivateKeyToPEM(private)
+}
+
+// GenerateEncryptedKey returns a new P-256 private key as cosign's key file, and its public key.
+func GenerateEncryptedKey(password cryptoutils.PassFunc) ([]byte, *Key, error) {
+	private, public, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), func(confirm bool) ([]byte, error) {
+		secret, err := password(confirm)
+		return append([]byte{}, secret...), err // nil would give a plain key, which cosign does not load
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err := ParseKey(string(public))
+	return private, key, err
 }
 
 // LoadSigner reads a private key from PEM. It calls password, which may be

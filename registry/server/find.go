@@ -12,7 +12,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/internal/trust"
 	"github.com/skillpkg/skillpkg/registry/access"
 	"github.com/skillpkg/skillpkg/registry/finder"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -42,6 +41,7 @@ func (s *Server) search(c *gin.Context, caller access.Caller) (err error) {
 	for _, h := range results.Hits {
 		hit := api.Hit{
 			Name: h.Name, Version: h.Version, Description: h.Description, Category: h.Category, License: h.License, Copies: h.Copies,
+			Signed: h.Signed,
 		}
 		if sk, err := caller.Skill(c.Request.Context(), h.Name); err != nil {
 			return err
@@ -85,7 +85,6 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Published:    release.Published,
 		Digest:       release.Digest,
 		Content:      release.Layer,
-		Signers:      []string{},
 		Files:        content.Files,
 		Status:       release.Status,
 		Statuses:     statusesOf(sk),
@@ -93,8 +92,8 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 	if answer.Capabilities, err = s.Store.Capabilities(ctx, sk.Name, release.Layer); err != nil {
 		return err
 	}
-	if key, err := trust.Verify(head.Digest(), head.Referrers, s.Keys); err == nil {
-		answer.Signers = append(answer.Signers, "registry:"+key.Fingerprint())
+	if answer.Signers, err = s.signers(c, release, head); err != nil {
+		return err
 	}
 	if signer := proof.Signer(head.Referrers); signer != "" {
 		answer.Signers = append(answer.Signers, signer)

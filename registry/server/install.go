@@ -24,8 +24,8 @@ import (
 
 func (s *Server) registry(c *gin.Context, _ access.Caller) error {
 	var answer api.Registry
-	for _, key := range s.Keys {
-		answer.Keys = append(answer.Keys, key.String())
+	for _, signer := range s.Signers {
+		answer.Keys = append(answer.Keys, signer.Key.String())
 	}
 	c.JSON(http.StatusOK, answer)
 	return nil

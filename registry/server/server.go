@@ -1,5 +1,5 @@
 // Package server is a registry's HTTP face: its own API under /api/v1, and
-// the read side of the OCI distribution API under /v2.
+// the OCI distribution API under /v2, where only referrers can be pushed.
 package server
 
 import (
@@ -29,9 +29,8 @@ type Server struct {
 	Guard  *access.Guard
 	Syncer *syncer.Syncer
 	Finder *finder.Finder
-	Keys   []*trust.Key // the one that signs new releases is first
 	Log    *slog.Logger
-	// Signers are the current keys, each of which signs the revocation lists.
+	// Signers are the current keys, oldest first. Each signs the revocation lists.
 	Signers []*trust.Signer
 
 	board noticeBoard
@@ -67,6 +66,9 @@ func (s *Server) Routes() *gin.Engine {
 	e.Match(read, "/v2/:namespace/:name/manifests/:reference", s.handle(inSkill(s.manifest)))
 	e.Match(read, "/v2/:namespace/:name/blobs/:digest", s.handle(inSkill(s.blob)))
 	e.GET("/v2/:namespace/:name/referrers/:digest", s.handle(inSkill(s.referrers)))
+	e.POST("/v2/:namespace/:name/blobs/uploads/", s.handle(publishing(s.upload)))
+	e.Match([]string{http.MethodPatch, http.MethodPut}, "/v2/:namespace/:name/blobs/uploads/:id", s.handle(publishing(s.upload)))
+	e.PUT("/v2/:namespace/:name/manifests/:reference", s.handle(publishing(s.attach)))
 
 	e.NoRoute(s.handle(noRoute))
 	e.NoMethod(s.handle(noMethod))
@@ -170,7 +172,7 @@ func noRoute(c *gin.Context, caller access.Caller) error {
 
 func noMethod(c *gin.Context, _ access.Caller) error {
 	if isOCI(c.Request) {
-		return &statusError{status: http.StatusMethodNotAllowed, message: "this registry takes no pushes: publish with a git tag"}
+		return errOnlyReferrers
 	}
 	return &statusError{status: http.StatusMethodNotAllowed, message: "this route does not take " + c.Request.Method}
 }

@@ -47,7 +47,7 @@ type Update struct {
 	Version  string
 	Config   artifact.Config
 	Content  Content // without Files
-	Signed   bool    // by a git tag
+	Signed   bool    // by its publisher
 }
 
 // Updates returns the skills whose last change has a number above cursor,
@@ -64,7 +64,7 @@ func (s *Store) Updates(ctx context.Context, cursor int64, limit int) ([]Update,
 		updates = append(updates, u)
 		return err
 	}, `SELECT s.changed, s.name, s.archived, s.latest, r.config, l.digest, l.category, l.keywords, l.doc,
-		EXISTS (SELECT 1 FROM referrers f WHERE f.skill = s.name AND f.version = s.latest AND f.media_type = $3)
+		EXISTS (SELECT 1 FROM referrers f WHERE f.skill = s.name AND f.version = s.latest AND (f.media_type = $3 OR f.endorses))
 		FROM skills s JOIN releases r ON r.skill = s.name AND r.version = s.latest JOIN layers l ON l.digest = r.layer
 		WHERE s.changed > $1 ORDER BY s.changed LIMIT $2`, cursor, limit, proof.Type)
 	if err != nil || len(updates) == 0 {

@@ -131,11 +131,15 @@ func (w *rowWriter) release(r NewRelease, published int64) bool {
 		return false
 	}
 	for _, f := range r.Head.Referrers {
-		w.exec(`INSERT INTO referrers (skill, version, digest, content_digest, media_type, manifest, content)
-			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-			r.Name, r.Version.String(), digestOf(f.Manifest), digestOf(f.Content), f.Type, f.Manifest, f.Content)
+		w.referrer(r.Name, r.Version.String(), f)
 	}
 	return true
+}
+
+func (w *rowWriter) referrer(name, number string, f artifact.Referrer) {
+	w.exec(`INSERT INTO referrers (skill, version, digest, content_digest, media_type, manifest, content)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		name, number, digestOf(f.Manifest), digestOf(f.Content), f.Type, f.Manifest, f.Content)
 }
 
 func digestOf(data []byte) string { return string(artifact.DigestOf(data)) }

@@ -118,6 +118,9 @@ func (s *Store) claim(ctx context.Context, fingerprint string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.promote(ctx, fingerprint); err != nil {
+		return err
+	}
 	var recorded string
 	if err := s.writer.QueryRowContext(ctx, `SELECT fingerprint FROM registry`).Scan(&recorded); err != nil {
 		return err

@@ -251,13 +251,18 @@ func (s *Syncer) commit(ctx context.Context, g *group, tally *tally) error {
 	err := inParallel(ctx, len(g.Releases), func(i int) error {
 		u := g.unsigned[i]
 		head := artifact.New(u.config, u.origin, u.layer)
-		signature, err := s.config.Signer.Sign(head.Manifest)
-		head.Referrers = []artifact.Referrer{signature}
+		for _, signer := range s.config.Signers {
+			signature, err := signer.Sign(head.Manifest)
+			if err != nil {
+				return err
+			}
+			head.Referrers = append(head.Referrers, signature)
+		}
 		if u.proof != nil {
 			head.Referrers = append(head.Referrers, artifact.NewReferrer(head.Manifest, proof.Type, u.proof, nil))
 		}
 		g.Releases[i].Head = head
-		return err
+		return nil
 	})
 	if err := cmp.Or(g.writes.Wait(), err); err != nil {
 		return err

@@ -33,7 +33,7 @@ import (
 type Config struct {
 	Dir          string // for the mirrors
 	Store        *store.Store
-	Signer       *trust.Signer
+	Signers      []*trust.Signer // each signs every release
 	FetchTimeout time.Duration
 	Log          *slog.Logger
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/verify"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/text"
 	"github.com/skillpkg/skillpkg/internal/trust"
 )
 
@@ -47,7 +48,11 @@ func Public() (*Verifier, error) { return public() }
 // Load reads a trusted_root.json. A signature must then show a signed time,
 // and a proof from each kind of log that the root lists.
 func Load(trustedRootJSON []byte) (*Verifier, error) {
-	material, err := root.NewTrustedRootFromJSON(trustedRootJSON)
+	decoded, err := text.Decode(trustedRootJSON)
+	if err != nil {
+		return nil, err
+	}
+	material, err := root.NewTrustedRootFromJSON([]byte(decoded))
 	if err != nil {
 		return nil, fmt.Errorf("not a Sigstore trust root: %w", err)
 	}
@@ -93,13 +98,10 @@ func (v *Verifier) Verify(digest artifact.Digest, referrers []artifact.Referrer,
 	return Identity{}, failure
 }
 
-// Signer returns whoever made a keyless signature that holds under this root.
-func (v *Verifier) Signer(digest artifact.Digest, r artifact.Referrer) (Identity, bool) {
-	b, signer, ok := parse(r)
-	if !ok || v.check(digest, b, signer) != nil {
-		return Identity{}, false
-	}
-	return signer, true
+// Claimed returns whom a keyless signature says it is from, unchecked.
+func Claimed(r artifact.Referrer) (Identity, bool) {
+	_, signer, ok := parse(r)
+	return signer, ok
 }
 
 // parse returns a keyless signature and whom it claims to be from.

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/internal/console"
+	"github.com/skillpkg/skillpkg/registry"
+)
+
+func rotateKeyCommand(out *console.Console) *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "rotate-key",
+		Short: "Add a second signing key, and sign every release with it",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			old, next, err := registry.RotateKey(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			out.Notef("Every release is signed by both keys, and new ones will be. Back up %s.", registry.NextKeyFile)
+			out.Printf("old key: %s", old.Fingerprint())
+			out.Printf("new key: %s", next.Fingerprint())
+			out.Notef("Each project moves over with: skillpkg init --registry URL --key %s", next.Fingerprint())
+			out.Notef("When all have, run: skillpkg-registry retire-key --data %s", dir)
+			return nil
+		},
+	}
+	dataFlag(cmd, &dir)
+	return cmd
+}
+
+func retireKeyCommand(out *console.Console) *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "retire-key",
+		Short: "Stop signing with the older of two keys",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			key, retiredFile, err := registry.RetireKey(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			out.Printf("signing key: %s", key.Fingerprint())
+			out.Notef("The old key is now in %s. The registry no longer needs it.", retiredFile)
+			return nil
+		},
+	}
+	dataFlag(cmd, &dir)
+	return cmd
+}
+
+func dataFlag(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "data", "skillpkg-data", "the `folder` for keys, the database and artifacts")
+}
