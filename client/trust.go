@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,12 @@ import (
 
 // TrustOptions say whom to trust for some skills.
 type TrustOptions struct {
-	Pattern  string   // a full name, NAMESPACE/* or *
-	Keys     []string // key files, git's allowed_signers files, or SSH public keys as text
-	Identity manifest.Identity
-	Path     string // the folder that signed tags must have the skills in
-	Root     string // a Sigstore trust root file
+	Pattern   string   // a full name, NAMESPACE/* or *
+	Keys      []string // key files, git's allowed_signers files, or SSH public keys as text
+	Identity  manifest.Identity
+	Path      string // the folder that signed tags must have the skills in
+	TagPrefix string // the one scheme that signed tags must follow
+	Root      string // a Sigstore trust root file
 }
 
 // Trust adds signers to a rule, making the rule if need be. The rule then
@@ -50,6 +52,7 @@ func (p *Project) Trust(ctx context.Context, opts TrustOptions) (signers []Signe
 		if opts.Path != "" {
 			r.Path = filepath.ToSlash(opts.Path)
 		}
+		r.TagPrefix = cmp.Or(opts.TagPrefix, r.TagPrefix)
 		if opts.Root != "" {
 			root, err := filepath.Abs(opts.Root)
 			if _, statErr := os.Stat(root); err != nil || statErr != nil {

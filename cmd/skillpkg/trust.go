@@ -76,6 +76,7 @@ turns hostile, and applies to what is already installed.`,
 	cmd.MarkFlagsRequiredTogether("issuer", "subject")
 	cmd.Flags().StringVar(&opts.Root, "root", "", "a Sigstore trust root `FILE`, in place of the public one")
 	cmd.Flags().StringVar(&opts.Path, "path", "", "the repository `FOLDER` that signed tags must have the skills in")
+	cmd.Flags().StringVar(&opts.TagPrefix, "tag-prefix", "", "accept only signed tags that are this `PREFIX` and a version")
 	a.globalFlag(cmd)
 	return cmd
 }
