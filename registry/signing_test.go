@@ -103,11 +103,9 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 	for i := range skills {
 		repo.Skill(fmt.Sprint("s", i), fmt.Sprint("s", i), "A skill.")
 	}
-	var names []string
 	for i := range tags {
-		names = append(names, fmt.Sprintf("v1.%d.0", i))
+		repo.Release(fmt.Sprintf("v1.%d.0", i))
 	}
-	repo.Release(names...)
 	r.Publish(repo.URL(), "oak")
 	r.Stop()
 
@@ -127,7 +125,7 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 
 	r = registrytest.StartWith(t, registry.Config{Dir: r.Dir})
 	equal(t, "keys", fmt.Sprint(must(r.Admin().Keys(t.Context()))), fmt.Sprint([]*trust.Key{old, next.Key}))
-	names = nil
+	var names []string
 	for i := range skills {
 		names = append(names, fmt.Sprint("oak/s", i))
 	}
