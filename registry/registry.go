@@ -95,6 +95,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.running.Go(func() { search.Run(ctx) })
+	r.running.Go(func() { r.saveDownloads(ctx) })
 	if config.Poll > 0 {
 		r.running.Go(func() { r.syncer.Poll(ctx, config.Poll) })
 	}

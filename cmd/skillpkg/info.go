@@ -94,6 +94,7 @@ func (a *app) printInfo(info *api.Info) {
 	field("Digest", string(info.Digest))
 	field("Signed by", cmp.Or(strings.Join(info.Signers, ", "), "nobody"))
 	field("Capabilities", describeCapabilities(info.Capabilities)...)
+	field("Tokens", fmt.Sprintf("about %d always (name and description), %d more when used (body)", info.Tokens.Description, info.Tokens.Body))
 	field("Files", abridge(files, 40)...)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/capability"
+	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
 // The routes that find and describe skills.
@@ -51,6 +52,7 @@ type Info struct {
 	Content      artifact.Digest   `json:"content"`
 	Signers      []string          `json:"signers"` // as a lockfile writes them
 	Capabilities capability.Set    `json:"capabilities"`
+	Tokens       skill.Cost        `json:"tokens"`
 	Files        []File            `json:"files"`
 	Versions     []string          `json:"versions"`           // of the skill, newest first
 	Statuses     map[string]Status `json:"statuses,omitempty"` // of those versions that have one

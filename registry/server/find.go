@@ -89,6 +89,9 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Status:       release.Status,
 		Statuses:     statusesOf(sk),
 	}
+	if doc, err := skill.Parse(content.Doc, signed.Config.Name); err == nil {
+		answer.Tokens = skill.CostOf(signed.Config.Name, answer.Description, doc.Body)
+	}
 	if answer.Capabilities, err = s.Store.Capabilities(ctx, sk.Name, release.Layer); err != nil {
 		return err
 	}

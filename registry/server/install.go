@@ -229,6 +229,8 @@ func (s *Server) writeRecord(ctx context.Context, w *bufio.Writer, release *stor
 	if _, err := w.Write(head.AppendFrame(append(w.AvailableBuffer(), byte(record)), layer.Size)); err != nil {
 		return err
 	}
-	_, err = layer.WriteTo(w)
+	if _, err = layer.WriteTo(w); err == nil {
+		s.Store.CountDownload(release)
+	}
 	return err
 }

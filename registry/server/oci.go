@@ -129,7 +129,11 @@ func (s *Server) blob(c *gin.Context, sk *store.Skill) error {
 		} else if err != nil {
 			return err
 		}
-		return serve(c, mediaType, digest, layer)
+		// A part of the layer, or word that it has not changed, is no download.
+		if err = serve(c, mediaType, digest, layer); err == nil && c.Request.Method == http.MethodGet && c.Writer.Status() == http.StatusOK {
+			s.Store.CountDownload(release)
+		}
+		return err
 	}
 	if digest == emptyConfigDigest {
 		return serve(c, mediaType, digest, store.InMemory([]byte(artifact.EmptyConfig)))

@@ -81,12 +81,18 @@ func (s *Store) Publish(ctx context.Context, p *Publication) (kept map[int]artif
 				string(l.Digest), l.Category, column(l.Keywords), column(l.Files), l.Doc)
 		}
 		now := time.Now().Unix()
+		released := map[string]bool{}
 		for i, r := range p.Releases {
-			if !w.release(r, now) && w.err == nil {
+			if w.release(r, now) {
+				released[r.Name] = true
+			} else if w.err == nil {
 				var layer artifact.Digest
 				w.err = c.QueryRowContext(ctx, `SELECT layer FROM releases WHERE skill = $1 AND version = $2`, r.Name, r.Version.String()).Scan(&layer)
 				kept[i] = layer
 			}
+		}
+		for name := range released {
+			w.exec(`UPDATE skills SET released = $2 WHERE name = $1`, name, now)
 		}
 		for name, commit := range p.Tags {
 			w.exec(`INSERT INTO tags (repo, name, commit_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.Repo.ID, name, commit)

@@ -38,6 +38,8 @@ type Store struct {
 	reader, writer *sql.DB
 	blobs          *blobs
 	cache          *cache
+	directory      directory
+	downloads      unsaved
 }
 
 // Open opens or creates the store in dir. It refuses a store whose releases
