@@ -4,7 +4,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LISTEN  ?= 127.0.0.1:8080
 
 export CGO_ENABLED = 0
-BUILD = -trimpath -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
+# grpcnotrace keeps text/template out of the client. With it linked, no unused
+# method can be dropped, and the binary grows by a third.
+BUILD = -trimpath -tags grpcnotrace -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
 
 .PHONY: build install test lint cross demo serve peers bench clean
 

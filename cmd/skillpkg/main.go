@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
   skillpkg install github.com/oak/kit --skill memo
   skillpkg update`
 	root.Version = buildinfo.Version()
-	root.SetVersionTemplate("skillpkg {{.Version}}\n")
+	// No custom cobra templates: they would link text/template (see the Makefile).
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
