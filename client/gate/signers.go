@@ -204,7 +204,7 @@ func (r *rule) checkBundles(head artifact.Head, kind lockfile.Kind, found *findi
 	case len(found.trusted) == 0 && errors.Is(failure, trust.ErrBadSignature):
 		return fault.Refused.New("its publisher's signature is damaged, or was made for other bytes")
 	case bundles > 1 || bundles == 1 && kind != lockfile.Registry: // there, one is the registry's own
-		found.strangers = append(found.strangers, "a cosign key or identity")
+		found.strangers = append(found.strangers, "a key or identity")
 	}
 	return nil
 }
