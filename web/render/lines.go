@@ -115,17 +115,23 @@ func (p *painter) reveal(b *strings.Builder, end int) {
 		span := p.hidden[0]
 		p.hidden = p.hidden[1:]
 		b.WriteString(escape(p.text[p.at:span.Start]))
-		spelt := escape(audit.Visible(p.text[span.Start:span.End]))
-		if p.revealed++; p.revealed <= maxMarks {
-			spelt = fmt.Sprintf(`<mark class="hidden-char" title="%s">%s</mark>`, span.Rule, spelt)
-		}
-		b.WriteString(spelt)
+		p.revealed++
+		b.WriteString(spell(p.text, span, p.revealed))
 		p.at = span.End
 	}
 	if p.at < end {
 		b.WriteString(escape(p.text[p.at:end]))
 		p.at = end
 	}
+}
+
+// spell shows the nth run of hidden characters in a text.
+func spell(text string, span audit.Span, n int) string {
+	spelt := escape(audit.Visible(text[span.Start:span.End]))
+	if n > maxMarks {
+		return spelt
+	}
+	return fmt.Sprintf(`<mark class="hidden-char" title="%s">%s</mark>`, span.Rule, spelt)
 }
 
 // escape is for an element's text, not for an attribute.

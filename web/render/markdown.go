@@ -14,6 +14,8 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	markup "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/skillpkg/skillpkg/internal/audit"
 )
 
 // A Doc is rendered Markdown.
@@ -51,7 +53,7 @@ type page struct {
 	ids      map[string]int  // how often each was asked for
 	closers  []string        // of the Markdown links that are open
 	closed   map[string]bool // the elements that the source has an end tag for
-	hasHTML  bool            // of the author's own
+	tags     int             // of the author's own HTML
 	inAnchor bool            // of that HTML
 }
 
@@ -74,13 +76,34 @@ func (p *page) render() (out string, ok bool) {
 		return "", false
 	}
 	out = policy().Sanitize(b.text.String())
-	if p.hasHTML {
+	if p.tags > 0 {
+		// Balancing may reopen up to three of each unclosed element in every block.
+		limit(min(p.tags, 32)*strings.Count(out, "</") > maxReopened)
 		if out, err = balance(out); err != nil {
 			return "", false
 		}
 	}
+	out = revealText(out)
 	out = strings.ReplaceAll(out, "<table>", `<div class="table-scroll" tabindex="0"><table>`)
 	return strings.ReplaceAll(out, "</table>", "</table></div>"), true
+}
+
+// revealText spells out the hidden characters between the tags of sanitised
+// HTML, in which every "<" and ">" belongs to a tag.
+func revealText(sanitised string) string {
+	var b strings.Builder
+	at, seen, inTag, n := 0, 0, false, 0
+	for span := range audit.HiddenCharacters([]byte(sanitised)) {
+		if i := strings.LastIndexAny(sanitised[seen:span.Start], "<>"); i >= 0 {
+			inTag = sanitised[seen+i] == '<'
+		}
+		if seen = span.End; !inTag {
+			n++
+			b.WriteString(sanitised[at:span.Start] + spell(sanitised, span, n))
+			at = span.End
+		}
+	}
+	return b.String() + sanitised[at:]
 }
 
 // The renderer writes nothing that the policy refuses; it is the second lock on the door.

@@ -21,6 +21,7 @@ const (
 	maxNesting    = 64
 	maxDelimiters = 4_000   // of emphasis, in a paragraph: matching them is quadratic
 	maxCells      = 100_000 // short rows are padded, so a small text can ask for billions
+	maxReopened   = 500_000
 )
 
 // overLimit is the panic that leaves goldmark, which has no other way to be stopped.

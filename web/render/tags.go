@@ -102,7 +102,7 @@ func (p *page) authorHTML(text []byte, alone bool) string {
 		case kind == html.CommentToken || kind == html.DoctypeToken || !p.isElement(token.Data):
 			b.WriteString(agentTag(visible(raw), alone))
 		default:
-			p.hasHTML = true
+			p.tags++
 			b.WriteString(p.element(token))
 		}
 	}
