@@ -28,15 +28,16 @@ A clean scan is no proof that a skill is safe.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			result := &client.Audit{}
-			if len(args) == 0 {
+			switch {
+			case len(args) == 0:
 				var p *client.Project
 				if p, err = a.project(); err != nil {
 					return fault.Hint(err, "to scan a folder of skills: skillpkg audit PATH")
 				}
 				result, err = p.Audit(cmd.Context(), offline, waive)
-			} else if len(waive.Fingerprints) > 0 || a.global {
+			case len(waive.Fingerprints) > 0 || a.global:
 				err = fault.Usage.New("--waive and --global are for a project, and take no PATH")
-			} else {
+			default:
 				result.Findings, result.Skills, err = audit.Folder(cmd.Context(), args[0])
 			}
 			if err != nil {
