@@ -50,8 +50,13 @@ func (p *page) resolve(target string) (href string, outside bool) {
 		if p.link == nil {
 			return "", false
 		}
+		fragment := u.Fragment
+		u.Fragment = ""
 		if u = parseURL(p.link(u.String())); u == nil {
 			return "", false
+		}
+		if u.Fragment = fragment; fragment != "" && strings.TrimRight(fragment, "0123456789") != "L" {
+			u.Fragment = slug(fragment) // a heading there, unless it names a line
 		}
 	}
 	switch u.Scheme {

@@ -31,8 +31,8 @@ type Heading struct {
 }
 
 // Markdown renders GitHub's dialect; source has no frontmatter. link gets the
-// target of each relative link and image as a URL reference, escapes and fragment
-// included, and returns its address on this site, or "" to leave only the text.
+// target of each relative link and image as a URL reference, escaped and without
+// its fragment, and returns its address on this site, or "" to leave only the text.
 func Markdown(source string, link func(target string) string) Doc {
 	source = clean(source)
 	if len(source) <= maxMarkdown {

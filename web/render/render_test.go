@@ -24,7 +24,8 @@ func has(t *testing.T, got template.HTML, wants ...string) {
 func TestMarkdown(t *testing.T) {
 	for source, want := range map[string]string{
 		"[a](#Über-uns)":                                   `<a href="#md-%C3%BCber-uns">a</a>`,
-		"[a](<docs/a b.md#c>)":                             `<a href="/files/docs/a%20b.md#c">a</a>`,
+		"[a](<docs/a b.md#c>)":                             `<a href="/files/docs/a%20b.md#md-c">a</a>`,
+		"[a](b.py#L12)":                                    `<a href="/files/b.py#L12">a</a>`,
 		"[a](100%.md)":                                     `<a href="/files/100%25.md">a</a>`,
 		"[a](missing.md)":                                  `<p>a</p>`,
 		"see www.example.com":                              `<a href="http://www.example.com" rel="nofollow noopener">`,
