@@ -25,6 +25,7 @@ import (
 	"github.com/skillpkg/skillpkg/registry/server"
 	"github.com/skillpkg/skillpkg/registry/store"
 	"github.com/skillpkg/skillpkg/registry/syncer"
+	"github.com/skillpkg/skillpkg/web"
 )
 
 // Config says how to run a registry.
@@ -89,8 +90,10 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 		Dir: mirrors, Store: r.store, Signers: r.Signers, FetchTimeout: config.FetchTimeout, Log: r.log,
 	})
 	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
+	guard := access.NewGuard(r.store, token)
 	r.Handler = (&server.Server{
-		Store: r.store, Guard: access.NewGuard(r.store, token), Syncer: r.syncer, Finder: search, Signers: r.Signers, Log: r.log,
+		Store: r.store, Guard: guard, Syncer: r.syncer, Finder: search, Signers: r.Signers, Log: r.log,
+		Pages: web.New(web.Config{Store: r.store, Guard: guard, Finder: search, Signers: r.Signers, Secret: token, Log: r.log}),
 	}).Routes()
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -95,12 +94,11 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 	if answer.Capabilities, err = s.Store.Capabilities(ctx, sk.Name, release.Layer); err != nil {
 		return err
 	}
-	if answer.Signers, err = s.signers(c, release, head); err != nil {
+	own, publishers, err := s.Store.SignedBy(ctx, release, head, s.Signers)
+	if err != nil {
 		return err
 	}
-	if signer := proof.Signer(head.Referrers); signer != "" {
-		answer.Signers = append(answer.Signers, signer)
-	}
+	answer.Signers = append(append([]string{}, own...), publishers...)
 	for _, r := range slices.Backward(sk.Releases) {
 		answer.Versions = append(answer.Versions, r.Version.String())
 	}

@@ -20,7 +20,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/trust"
-	"github.com/skillpkg/skillpkg/internal/trust/keyless"
 	"github.com/skillpkg/skillpkg/registry/access"
 	"github.com/skillpkg/skillpkg/registry/store"
 )
@@ -192,26 +191,4 @@ func parseReferrer(raw []byte) (*v1.Manifest, error) {
 func describes(d v1.Descriptor, content []byte) bool {
 	return d.Digest == artifact.DigestOf(content).Hash() && d.Size == int64(len(content)) &&
 		len(d.URLs) == 0 && (d.Data == nil || slices.Equal(d.Data, content))
-}
-
-// signers names who signed a release. A publisher's name is the signature's
-// own claim: only a client knows which keys and roots to check it against.
-func (s *Server) signers(c *gin.Context, release *store.Release, head *store.Head) ([]string, error) {
-	names := []string{}
-	for _, signer := range s.Signers {
-		if _, err := trust.Verify(release.Digest, head.Referrers, []*trust.Key{signer.Key}); err == nil {
-			names = append(names, "registry:"+signer.Key.Fingerprint())
-		}
-	}
-	signatures, err := s.Store.Endorsements(c.Request.Context(), release)
-	var publishers []string
-	for _, r := range signatures {
-		if id, ok := keyless.Claimed(r); ok {
-			publishers = append(publishers, "keyless:"+id.Subject+" issuer="+id.Issuer)
-		} else if fingerprint, ok := trust.ClaimedKey(r); ok {
-			publishers = append(publishers, "cosign:"+fingerprint)
-		}
-	}
-	slices.Sort(publishers)
-	return append(names, slices.Compact(publishers)...), err
 }

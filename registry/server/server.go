@@ -29,6 +29,7 @@ type Server struct {
 	Guard  *access.Guard
 	Syncer *syncer.Syncer
 	Finder *finder.Finder
+	Pages  http.Handler // answers every path outside the two APIs
 	Log    *slog.Logger
 	// Signers are the current keys, oldest first. Each signs the revocation lists.
 	Signers []*trust.Signer
@@ -70,7 +71,13 @@ func (s *Server) Routes() *gin.Engine {
 	e.Match([]string{http.MethodPatch, http.MethodPut}, "/v2/:namespace/:name/blobs/uploads/:id", s.handle(publishing(s.upload)))
 	e.PUT("/v2/:namespace/:name/manifests/:reference", s.handle(publishing(s.attach)))
 
-	e.NoRoute(s.handle(noRoute))
+	e.NoRoute(func(c *gin.Context) {
+		if isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/") {
+			s.handle(noRoute)(c)
+		} else {
+			s.Pages.ServeHTTP(c.Writer, c.Request)
+		}
+	})
 	e.NoMethod(s.handle(noMethod))
 	return e
 }

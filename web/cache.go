@@ -1,0 +1,63 @@
+package web
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+const cacheBytes = 64 << 20
+
+// A cache holds what follows from a layer's bytes, and so never goes stale.
+// It holds nothing that depends on who asks.
+type cache struct {
+	entries *otter.Cache[cacheKey, cacheEntry]
+	slots   chan struct{} // a load may hold whole layers in memory, so few run at once
+}
+
+type cacheKey struct {
+	layer artifact.Digest
+	what  string
+}
+
+type cacheEntry struct {
+	value any
+	size  int
+}
+
+func newCache() *cache {
+	return &cache{otter.Must(&otter.Options[cacheKey, cacheEntry]{
+		MaximumWeight: cacheBytes,
+		Weigher:       func(k cacheKey, e cacheEntry) uint32 { return uint32(256 + len(k.what) + e.size) },
+	}), make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
+}
+
+// cached returns what load makes of a layer. load also gives the bytes that its result holds.
+func cached[T any](ctx context.Context, c *cache, key cacheKey, load func(context.Context) (T, int, error)) (T, error) {
+	// Visitors share one load, so the first to leave must not end it.
+	entry, err := c.entries.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[cacheKey, cacheEntry](
+		func(ctx context.Context, _ cacheKey) (cacheEntry, error) {
+			c.slots <- struct{}{}
+			defer func() { <-c.slots }()
+			value, size, err := load(ctx)
+			return cacheEntry{value, size}, err
+		}))
+	value, _ := entry.value.(T)
+	return value, err
+}
+
+// files returns the files of a release, checked against its digest.
+func (c *catalog) files(ctx context.Context, name string, r *store.Release) ([]artifact.File, error) {
+	blob, err := c.Store.OpenLayer(ctx, r, store.Plain)
+	if err != nil {
+		return nil, err
+	}
+	defer blob.Close()
+	_, folder := skill.Split(name)
+	return artifact.LoadLayer(blob, r.Layer, folder)
+}
