@@ -76,16 +76,19 @@ func (c *Cache) Get(key artifact.Digest) (*artifact.Copy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
 	}
-	head, size, err := artifact.ReadFrame(f)
-	var offset int64
+	head, _, err := artifact.ReadFrame(f)
+	var start, end int64
 	if err == nil {
-		offset, err = f.Seek(0, io.SeekCurrent)
+		start, err = f.Seek(0, io.SeekCurrent)
+	}
+	if err == nil {
+		end, err = f.Seek(0, io.SeekEnd)
 	}
 	if err != nil {
 		f.Close()
 		return nil, fault.Refused.New("the file is damaged: %w", err)
 	}
-	return &artifact.Copy{Head: head, Layer: io.NewSectionReader(f, offset, size), Closer: f}, nil
+	return &artifact.Copy{Head: head, Layer: io.NewSectionReader(f, start, end-start), Closer: f}, nil
 }
 
 // Heads yields the head of every readable artifact.
@@ -126,7 +129,8 @@ func (c *Cache) Receive(head artifact.Head, writeLayer func(io.Writer) error) (*
 	w := writers.Get().(*bufio.Writer)
 	defer writers.Put(w)
 	w.Reset(f)
-	frame := head.AppendFrame(nil, 0)
+	// The layer's length is not known yet. It is the rest of the file.
+	frame := head.AppendFrame(w.AvailableBuffer(), 0)
 	_, _ = w.Write(frame) // Flush reports it
 	err = writeLayer(w)
 	if err == nil {
@@ -136,15 +140,12 @@ func (c *Cache) Receive(head artifact.Head, writeLayer func(io.Writer) error) (*
 	if err == nil {
 		end, err = f.Seek(0, io.SeekCurrent)
 	}
-	size := end - int64(len(frame))
-	if err == nil {
-		_, err = f.WriteAt(head.AppendFrame(frame[:0], size), 0)
-	}
+	start := int64(len(frame))
 	if err != nil {
 		p.Discard()
 		return nil, err
 	}
-	p.Copy = artifact.Copy{Head: head, Layer: io.NewSectionReader(f, int64(len(frame)), size), Closer: f}
+	p.Copy = artifact.Copy{Head: head, Layer: io.NewSectionReader(f, start, end-start), Closer: f}
 	return p, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -69,7 +70,8 @@ func (b *Build) Add(f artifact.File, content io.Reader) (err error) {
 	writers := make([]io.Writer, len(b.copies), len(b.copies)+1)
 	for i := range b.copies {
 		c := &b.copies[i]
-		file, openErr := os.OpenFile(filepath.Join(c.dir, local), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		// O_NONBLOCK means nothing to a file, but spares os four calls to set and unset it.
+		file, openErr := os.OpenFile(filepath.Join(c.dir, local), os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, mode)
 		if openErr != nil {
 			return openErr
 		}
