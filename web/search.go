@@ -8,11 +8,12 @@ import (
 
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/registry/finder"
 )
 
 // found is one page of an answer.
 type found struct {
-	search.Results
+	finder.Results
 	Rows  []row
 	Pager pager
 }

@@ -12,20 +12,28 @@ import (
 
 // Search returns the best limit hits for text, in one namespace or, for "", in all.
 func (c *Client) Search(ctx context.Context, text, namespace string, limit int) (*api.SearchResults, error) {
-	results := &api.SearchResults{Hits: []api.Hit{}}
-	for len(results.Hits) < limit {
-		query := url.Values{
-			"q":         {text},
-			"namespace": {namespace},
-			"limit":     {strconv.Itoa(min(limit-len(results.Hits), api.MaxSearchLimit))},
-			"offset":    {strconv.Itoa(len(results.Hits))},
+	return c.Find(ctx, api.SearchQuery{Text: text, Namespace: namespace, Limit: limit})
+}
+
+// Find answers a query, in as many requests as its limit takes.
+func (c *Client) Find(ctx context.Context, q api.SearchQuery) (*api.SearchResults, error) {
+	query := url.Values{"q": {q.Text}, "namespace": {q.Namespace}, "category": {q.Category}, "license": {q.License}}
+	for name, wanted := range map[string]*bool{"signed": q.Signed, "runs-code": q.RunsCode} {
+		if wanted != nil {
+			query.Set(name, strconv.FormatBool(*wanted))
 		}
+	}
+	results := &api.SearchResults{Hits: []api.Hit{}}
+	for len(results.Hits) < q.Limit {
+		query.Set("limit", strconv.Itoa(min(q.Limit-len(results.Hits), api.MaxSearchLimit)))
+		query.Set("offset", strconv.Itoa(q.Offset+len(results.Hits)))
 		var page api.SearchResults
 		if err := c.Call(ctx, http.MethodGet, api.SearchPath+"?"+query.Encode(), nil, &page); err != nil {
 			return nil, err
 		}
-		results.Total, results.Suggestion, results.Hits = page.Total, page.Suggestion, append(results.Hits, page.Hits...)
-		if len(page.Hits) == 0 || len(results.Hits) >= page.Total {
+		got := len(page.Hits)
+		page.Hits, page.Incomplete = append(results.Hits, page.Hits...), page.Incomplete || results.Incomplete
+		if results = &page; got == 0 || q.Offset+len(results.Hits) >= results.Total {
 			break
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
-const cursorKey = "cursor"
+const cursorKey, rollKey = "cursor", "roll"
 
 var errClosed = errors.New("the index is closed")
 
@@ -30,14 +30,18 @@ type Index struct {
 	open   sync.RWMutex // Close waits for those who use the engine
 	engine index.Index  // nil once closed
 
-	writing sync.Mutex // keeps the cursor in step with the batches
+	writing sync.Mutex // keeps the cursor and the roll in step with the batches
+	roll    roll
+
+	watch watch
+	dead  <-chan struct{}
 
 	viewing sync.Mutex
 	view    *view // of the snapshot that was last searched
 }
 
-// Open opens the index in dir. One that is missing, damaged, in another format
-// or was never closed is replaced by an empty one, whose cursor is 0.
+// Open opens the index in dir. One that is missing, damaged or in another
+// format is replaced by an empty one, whose cursor is 0.
 func Open(dir string) (*Index, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("open search index: %w", err)
@@ -61,26 +65,33 @@ func Open(dir string) (*Index, error) {
 func (x *Index) store() string { return filepath.Join(x.dir, "bleve") }
 
 func (x *Index) load() error {
-	if err := unseal(x.store()); err != nil {
+	crashed, err := unseal(x.store())
+	if err != nil {
 		return err
 	}
-	err := x.start()
-	if err != nil || x.Cursor() == 0 {
-		// bleve opens empty, without an error, when it can load no snapshot.
-		if err == nil {
-			err = x.engine.Close()
+	// bleve opens empty, without an error, when it can load no snapshot.
+	if err := guarded(func() error { return x.start(crashed) }); err != nil || x.Cursor() == 0 {
+		if x.engine != nil {
+			_ = x.unlessDead(x.engine.Close) // its files go next
 		}
-		if removeErr := os.RemoveAll(x.store()); removeErr != nil {
-			return errors.Join(err, removeErr)
+		x.engine, x.view, x.watch.seen = nil, nil, nil
+		if err := os.RemoveAll(x.store()); err != nil {
+			return err
 		}
-		return x.start()
+		if err := x.start(false); err != nil {
+			return err
+		}
+	}
+	if err := markOpen(x.store()); err != nil {
+		return errors.Join(err, x.engine.Close())
 	}
 	return nil
 }
 
-func (x *Index) start() error {
+func (x *Index) start(crashed bool) error {
+	x.dead = deathOf(x.store())
 	engine, err := scorch.NewScorch(scorch.Name, map[string]any{
-		"path": x.store(),
+		"path": x.store(), "asyncErrorCallbackName": hooks, "eventCallbackName": hooks,
 		// A merge maps all that it reads, so a bound on segments bounds memory.
 		"scorchMergePlanOptions": map[string]any{"MaxSegmentSize": 20_000},
 	}, x.queue)
@@ -90,16 +101,17 @@ func (x *Index) start() error {
 	if err := engine.Open(); err != nil {
 		return err
 	}
-	r, err := engine.Reader()
-	if err != nil {
-		return errors.Join(err, engine.Close())
-	}
-	defer func() { _ = r.Close() }()
-	// Without a cursor it is 0.
-	cursor, _ := strconv.ParseInt(string(r.(*scorch.IndexSnapshot).Internal()[cursorKey]), 10, 64)
 	x.engine = engine
-	x.cursor.Store(cursor)
-	return nil
+	return x.read(func(v *view) error {
+		recorded := v.snapshot.Internal()
+		// Without a cursor it is 0.
+		cursor, _ := strconv.ParseInt(string(recorded[cursorKey]), 10, 64)
+		x.cursor.Store(cursor)
+		if x.roll = rollOf(v); crashed && string(recorded[rollKey]) != x.roll.at(cursor) {
+			return errors.New("it does not hold the skills that it recorded")
+		}
+		return nil
+	})
 }
 
 // Cursor returns the cursor of the last Apply, or 0 for an empty index.
@@ -127,13 +139,19 @@ func (x *Index) Apply(put []Document, remove []string, cursor int64) error {
 	defer x.writing.Unlock()
 	x.open.RLock()
 	defer x.open.RUnlock()
-	err := errClosed
-	if x.engine != nil {
-		err = x.engine.Batch(batch)
-	}
+	var next roll
+	err := x.checked(func() (err error) {
+		if next, err = x.roll.after(x.engine, batch); err != nil {
+			return err
+		}
+		batch.SetInternal([]byte(rollKey), []byte(next.at(cursor)))
+		engine := x.engine
+		return x.unlessDead(func() error { return engine.Batch(batch) })
+	})
 	if err != nil {
 		return fmt.Errorf("update search index %s: %w", x.dir, err)
 	}
+	x.roll = next
 	x.cursor.Store(cursor)
 	return nil
 }
@@ -142,14 +160,14 @@ func (x *Index) Apply(put []Document, remove []string, cursor int64) error {
 func (x *Index) read(use func(*view) error) error {
 	x.open.RLock()
 	defer x.open.RUnlock()
-	if x.engine == nil {
-		return errClosed
-	}
-	v, err := x.currentView()
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(v), v.snapshot.Close())
+	return x.checked(func() error {
+		v, err := x.currentView()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = v.snapshot.Close() }()
+		return use(v)
+	})
 }
 
 // currentView takes a reference to the view's snapshot, for the caller to close.
@@ -170,17 +188,20 @@ func (x *Index) currentView() (*view, error) {
 	return x.view, nil
 }
 
-// Close waits for calls in progress and releases the folder. Without it, the
-// next Open starts empty.
+// Close waits for calls in progress and releases the folder.
 func (x *Index) Close() error {
 	x.open.Lock()
 	defer x.open.Unlock()
 	if x.engine == nil {
 		return nil
 	}
-	err := x.engine.Close()
-	if err == nil {
+	damage := x.checked(func() error { return nil })
+	err := x.unlessDead(x.engine.Close)
+	deaths.Delete(x.store())
+	if err == nil && damage == nil {
 		err = seal(x.store())
+	} else {
+		err = errors.Join(err, os.RemoveAll(sealPath(x.store())))
 	}
 	x.engine, x.view = nil, nil
 	x.queue.Close()

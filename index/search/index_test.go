@@ -64,7 +64,7 @@ func TestDamagedIndexOpensEmpty(t *testing.T) {
 		"flipped root":    {"bleve/root.bolt", flip},
 		"cut root":        {"bleve/root.bolt", cut},
 		"lost folder":     {"bleve", os.RemoveAll},
-		"never closed":    {"bleve.seal", os.Remove},
+		"lost seal":       {"bleve.seal", os.Remove},
 		"older format":    {"bleve.seal", older},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -131,5 +131,48 @@ func TestSearchWhileApplying(t *testing.T) {
 		if got := names(find(t, x, Query{Text: "ledger"})); !slices.Equal(got, []string{name}) {
 			t.Fatalf("found %q, want %q", got, name)
 		}
+	}
+}
+
+// A copy of an open index is what kill -9 leaves.
+func TestCrashKeepsWhatIsSound(t *testing.T) {
+	first := t.TempDir()
+	x := open(t, first, samples...)
+	must(t, x.Apply(samples[:1], []string{samples[1].Name, "never/there"}, 7))
+	must(t, x.Close())
+	open(t, first)
+	overwrite := func(pattern string, change func([]byte) []byte) func(string) {
+		return func(store string) {
+			paths, _ := filepath.Glob(filepath.Join(store, pattern))
+			for _, path := range paths {
+				data, err := os.ReadFile(path)
+				must(t, err)
+				must(t, os.WriteFile(path, change(data), 0o600))
+			}
+		}
+	}
+	for name, c := range map[string]struct {
+		damage        func(store string)
+		cursor, total int
+	}{
+		"whole": {func(string) {}, 7, len(samples) - 1},
+		"half a new segment": {func(store string) {
+			must(t, os.WriteFile(filepath.Join(store, "0000000000ff.zap"), []byte("half"), 0o600))
+		}, 7, len(samples) - 1},
+		"flipped segments": {overwrite("*.zap", func(b []byte) []byte { b[len(b)/2] ^= 1; return b }), 0, 0},
+		"changed record": {overwrite("root.bolt", func(b []byte) []byte {
+			return []byte(strings.ReplaceAll(string(b), " at 7", " at 8"))
+		}), 0, 0},
+		"cut root": {overwrite("root.bolt", func(b []byte) []byte { return b[:len(b)/8] }), 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			must(t, os.CopyFS(dir, os.DirFS(first)))
+			c.damage(filepath.Join(dir, "bleve"))
+			x := open(t, dir)
+			if r := find(t, x, Query{}); x.Cursor() != int64(c.cursor) || r.Total != c.total {
+				t.Errorf("cursor %d, %d skills", x.Cursor(), r.Total)
+			}
+		})
 	}
 }

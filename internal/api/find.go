@@ -10,7 +10,7 @@ import (
 
 // The routes that find and describe skills.
 const (
-	SearchPath = "/api/v1/search" // GET ?q= &namespace= &limit= &offset=: SearchResults
+	SearchPath = "/api/v1/search" // GET ?q= &namespace= &category= &license= &signed= &runs-code= &limit= &offset=: SearchResults
 	SkillsPath = "/api/v1/skills" // GET /NAMESPACE/NAME ?range=: Info
 )
 
@@ -22,6 +22,37 @@ type SearchResults struct {
 	Total      int    `json:"total"`
 	Hits       []Hit  `json:"hits"`
 	Suggestion string `json:"suggestion,omitempty"` // the query with its typos mended
+	Counts     Counts `json:"counts"`
+	Incomplete bool   `json:"incomplete,omitempty"` // the search index is being built, and lacks some skills
+}
+
+// Counts give the total with one filter set to each value and the others as they are.
+type Counts struct {
+	Namespaces []Count `json:"namespaces"`
+	Categories []Count `json:"categories"`
+	Licenses   []Count `json:"licenses"`
+	Signed     int     `json:"signed"`
+	RunsCode   int     `json:"runsCode"`
+}
+
+// A Count is the number of hits that have a value.
+type Count struct {
+	Value string `json:"value"`
+	Count int    `json:"count"`
+}
+
+// A SearchQuery says what to find. The zero value of a filter lets everything through.
+type SearchQuery struct {
+	Text                         string
+	Namespace, Category, License string
+	Signed, RunsCode             *bool
+	Limit, Offset                int
+}
+
+// A Span is a piece of a snippet: plain text, never HTML.
+type Span struct {
+	Text  string `json:"text"`
+	Match bool   `json:"match,omitempty"`
 }
 
 // A Hit is the latest version of a skill that a search found.
@@ -31,8 +62,11 @@ type Hit struct {
 	Description string   `json:"description"`
 	Category    string   `json:"category,omitempty"`
 	License     string   `json:"license,omitempty"`
-	Signed      bool     `json:"signed,omitempty"`     // by its publisher
-	Copies      []string `json:"copies,omitempty"`     // other names of the same skill
+	Signed      bool     `json:"signed,omitempty"` // by its publisher
+	RunsCode    bool     `json:"runsCode"`
+	Snippet     []Span   `json:"snippet,omitempty"`
+	Copies      []string `json:"copies,omitempty"`     // other names of the same skill, up to 20
+	CopyCount   int      `json:"copyCount,omitempty"`  // how many other names there are
 	Deprecated  string   `json:"deprecated,omitempty"` // the reason
 }
 

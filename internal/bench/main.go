@@ -18,8 +18,16 @@ import (
 func main() {
 	runs := flag.Int("runs", 15, "timed runs of each contender")
 	only := flag.String("only", "", "run only the contenders that match this `regexp`, and their baselines")
+	var s scale
+	flag.IntVar(&s.skills, "skills", 0, "measure a registry of this many skills instead")
+	flag.IntVar(&s.versions, "versions", 1, "with -skills, the versions of each")
+	flag.StringVar(&s.data, "data", "", "with -skills, a data `folder` to keep and to use again")
 	flag.Parse()
-	if err := run(*runs, *only); err != nil {
+	chosen := func() error { return run(*runs, *only) }
+	if s.skills > 0 {
+		chosen = s.run
+	}
+	if err := chosen(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}

@@ -36,3 +36,12 @@ func TestColumnsLineUpWithChinese(t *testing.T) {
 		t.Errorf("got:\n%swant:\n%s", out.String(), want)
 	}
 }
+
+func TestParagraphWrapsAndKeepsItsMarks(t *testing.T) {
+	var out strings.Builder
+	c := &Console{out: stream{w: &out, width: 22, color: true}}
+	c.Paragraph(Plain("Reconcile \x1b[31mthe "), Yellow("general ledger"), Plain("s 整理会议纪要和报表"))
+	if want := "  Reconcile the\n  \x1b[33mgeneral ledger\x1b[0ms 整理\n  会议纪要和报表\n"; out.String() != want {
+		t.Errorf("got %q", out.String())
+	}
+}

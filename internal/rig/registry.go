@@ -97,3 +97,15 @@ func (r *Registry) Publish(url, namespace string, flags ...string) error {
 	}
 	return nil
 }
+
+// Kill ends the registry as kill -9 does.
+func (r *Registry) Kill() {
+	if cmd := r.cmd; cmd != nil {
+		r.cmd = nil
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // it reports the kill
+	}
+}
+
+// PID returns the id of the running process.
+func (r *Registry) PID() int { return r.cmd.Process.Pid }

@@ -14,7 +14,6 @@ import (
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/registry/access"
 	"github.com/skillpkg/skillpkg/registry/store"
 )
 
@@ -24,6 +23,8 @@ const (
 	// so that whoever has just published finds it.
 	patience   = time.Second
 	fewChanges = 2000
+
+	checkInterval = time.Second
 )
 
 // A Finder searches a store. Run must be running for it to find anything.
@@ -32,27 +33,38 @@ type Finder struct {
 	store *store.Store
 	log   *slog.Logger
 
-	hurry  chan struct{} // a search is waiting
-	broken chan error    // a search failed
+	hurry chan struct{} // a search is waiting
 
-	mu       sync.Mutex
-	index    *search.Index
-	fed      int64
-	progress chan struct{} // closed when index or fed changes
+	mu    sync.Mutex
+	state state
+}
+
+// A state is the index at one moment.
+type state struct {
+	index    *search.Index           // nil while it is opened or replaced
+	fed      int64                   // it has the changes up to this one
+	whole    bool                    // it has caught up with the store since it was opened
+	discard  context.CancelCauseFunc // has it replaced
+	progress chan struct{}           // closed when the state changes
 }
 
 // New returns a finder whose index is in dir.
 func New(dir string, s *store.Store, log *slog.Logger) *Finder {
 	return &Finder{dir: dir, store: s, log: log,
-		hurry: make(chan struct{}, 1), broken: make(chan error, 1), progress: make(chan struct{})}
+		hurry: make(chan struct{}, 1), state: state{progress: make(chan struct{})}}
 }
 
 // Run feeds the index until ctx ends.
 func (f *Finder) Run(ctx context.Context) {
-	for delay := 10 * time.Millisecond; ; delay = min(4*delay, time.Minute) {
+	const soon = 10 * time.Millisecond
+	for delay := soon; ; delay = min(4*delay, time.Minute) {
+		start := time.Now()
 		err := f.follow(ctx)
 		if ctx.Err() != nil {
 			return
+		}
+		if time.Since(start) > time.Minute {
+			delay = soon
 		}
 		f.log.Warn("rebuilding the search index", "cause", errors.Join(err, os.RemoveAll(f.dir)))
 		if !sleep(ctx, delay, nil) {
@@ -68,18 +80,21 @@ func (f *Finder) follow(ctx context.Context) error {
 		return err
 	}
 	defer index.Close()
-	defer f.publish(nil, 0)
+	defer f.publish(state{})
+	ctx, discard := context.WithCancelCause(ctx)
+	defer discard(nil)
 	if cursor, _ := f.store.Cursor(); index.Cursor() > cursor {
 		return errors.New("it is ahead of the database")
 	}
-	f.publish(index, index.Cursor())
+	now := state{index: index, fed: index.Cursor(), discard: discard}
+	f.publish(now)
 	for {
 		cursor, moved := f.store.Cursor()
 		updates, err := f.store.Updates(ctx, index.Cursor(), batchSize)
 		if err != nil {
 			// The index is not at fault, so keep it.
 			if !sleep(ctx, time.Second, nil) {
-				return nil
+				return context.Cause(ctx)
 			}
 			f.log.Error("reading changes for search", "cause", err)
 			continue
@@ -88,18 +103,21 @@ func (f *Finder) follow(ctx context.Context) error {
 		if err := f.apply(ctx, index, updates); err != nil {
 			return err
 		}
-		if len(updates) == batchSize {
-			f.publish(index, index.Cursor())
+		if now.fed = index.Cursor(); len(updates) == batchSize {
+			f.publish(now)
 			continue
 		}
-		f.publish(index, max(cursor, index.Cursor()))
+		now.fed, now.whole = max(cursor, now.fed), true
+		f.publish(now)
 		// A long sync changes the same skills again and again; leave it most of the machine.
 		rest := min(max(4*time.Since(start), 200*time.Millisecond), 600*time.Millisecond)
 		select {
 		case <-ctx.Done():
-			return nil
-		case err := <-f.broken:
-			return err
+			return context.Cause(ctx)
+		case <-time.After(checkInterval):
+			if err := index.Check(); err != nil {
+				return err
+			}
 		case <-moved:
 			sleep(ctx, rest, f.hurry)
 		}
@@ -116,12 +134,12 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	return true
 }
 
-func (f *Finder) publish(index *search.Index, fed int64) {
+func (f *Finder) publish(s state) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.index, f.fed = index, fed
-	close(f.progress)
-	f.progress = make(chan struct{})
+	close(f.state.progress)
+	s.progress = make(chan struct{})
+	f.state = s
 }
 
 func (f *Finder) apply(ctx context.Context, index *search.Index, updates []store.Update) error {
@@ -159,43 +177,4 @@ func document(u store.Update) search.Document {
 		d.Body = doc.Body
 	}
 	return d
-}
-
-// ErrNotReady says that the index is still being opened.
-var ErrNotReady = errors.New("search is starting; try again in a moment")
-
-// Search answers q with what the caller may read.
-func (f *Finder) Search(ctx context.Context, caller access.Caller, q search.Query) (search.Results, error) {
-	index := f.current(ctx)
-	if index == nil {
-		return search.Results{}, ErrNotReady
-	}
-	q.AllNamespaces, q.Readable = false, caller.Namespaces()
-	results, err := index.Search(ctx, q)
-	if err != nil && ctx.Err() == nil {
-		select {
-		case f.broken <- err:
-		default:
-		}
-	}
-	return results, err
-}
-
-func (f *Finder) current(ctx context.Context) *search.Index {
-	cursor, _ := f.store.Cursor()
-	for deadline := time.Now().Add(patience); ; {
-		f.mu.Lock()
-		index, behind, progress := f.index, cursor-f.fed, f.progress
-		f.mu.Unlock()
-		if index != nil && (behind <= 0 || behind > fewChanges) || time.Now().After(deadline) {
-			return index
-		}
-		select {
-		case f.hurry <- struct{}{}:
-		default:
-		}
-		if !sleep(ctx, time.Until(deadline), progress) {
-			return index
-		}
-	}
 }

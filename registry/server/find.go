@@ -1,57 +1,18 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/access"
-	"github.com/skillpkg/skillpkg/registry/finder"
 	"github.com/skillpkg/skillpkg/registry/store"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
-
-func (s *Server) search(c *gin.Context, caller access.Caller) (err error) {
-	q := search.Query{Text: c.Query("q")}
-	if namespace := c.Query("namespace"); namespace != "" {
-		if q.Namespace, err = skill.NormalizeName(namespace); err != nil {
-			return fault.Invalid.New("namespace: %w", err)
-		}
-	}
-	if q.Limit, err = number(c, "limit", search.DefaultLimit); err != nil {
-		return err
-	}
-	if q.Offset, err = number(c, "offset", 0); err != nil {
-		return err
-	}
-	results, err := s.Finder.Search(c.Request.Context(), caller, q)
-	if errors.Is(err, finder.ErrNotReady) {
-		return &statusError{status: http.StatusServiceUnavailable, message: err.Error()}
-	} else if err != nil {
-		return err
-	}
-	answer := api.SearchResults{Total: results.Total, Suggestion: results.Suggestion, Hits: []api.Hit{}}
-	for _, h := range results.Hits {
-		hit := api.Hit{
-			Name: h.Name, Version: h.Version, Description: h.Description, Category: h.Category, License: h.License, Copies: h.Copies,
-			Signed: h.Signed,
-		}
-		if sk, err := caller.Skill(c.Request.Context(), h.Name); err != nil {
-			return err
-		} else if sk != nil {
-			hit.Deprecated = sk.Latest().Deprecated
-		}
-		answer.Hits = append(answer.Hits, hit)
-	}
-	c.JSON(http.StatusOK, answer)
-	return nil
-}
 
 func (s *Server) info(c *gin.Context, caller access.Caller) error {
 	ctx := c.Request.Context()
