@@ -18,10 +18,10 @@ import (
 // A row is a skill in a list.
 type row struct {
 	search.Hit
-	URL       string
-	Text      []span
-	Status    api.Status
-	Published time.Time
+	URL    string
+	Text   []span
+	Status api.Status
+	Date   time.Time
 }
 
 type span struct {
@@ -41,7 +41,7 @@ func (v *visit) namespaceLinks() (links []link, skills int, err error) {
 type homePage struct {
 	frame
 	Skills, NamespaceCount int
-	Init, AddRepo          string
+	Init, Origin           string
 	Recent                 []row
 	Namespaces, Categories []link
 }
@@ -54,7 +54,7 @@ func (c *catalog) home(v *visit) error {
 	slices.SortStableFunc(namespaces, func(a, b link) int { return cmp.Compare(b.Count, a.Count) })
 	page := homePage{
 		frame: v.frame(""), Skills: skills, NamespaceCount: len(namespaces), Namespaces: first(namespaces, 16),
-		Init: c.initCommand(v), AddRepo: "skillpkg repo add GIT_URL --namespace NAME --public --registry " + v.origin,
+		Init: c.initCommand(v), Origin: v.origin,
 	}
 	page.Canonical, page.Summary = v.origin+"/", "Find, read and install signed Agent Skills."
 	recent, err := v.caller.Recent(v.ctx, store.RecentQuery{Limit: 10, OnePerSkill: true})
@@ -64,7 +64,7 @@ func (c *catalog) home(v *visit) error {
 	for _, r := range recent {
 		page.Recent = append(page.Recent, row{
 			Hit: search.Hit{Name: r.Name, Version: r.Version.String()}, URL: skillURL(r.Name + "@" + r.Version.String()),
-			Text: []span{{Text: clip(r.Description, 240)}}, Status: r.Status, Published: r.Published,
+			Text: []span{{Text: clip(r.Description, 240)}}, Status: r.Status, Date: r.Published,
 		})
 	}
 	everything, err := c.Finder.Search(v.ctx, v.caller, search.Query{Limit: 1})

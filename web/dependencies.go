@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"html/template"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -53,11 +55,13 @@ func (c *catalog) dependencies(v *visit, p *skillPage) error {
 		}
 		tab.Direct = append(tab.Direct, n)
 	}
+	// Siblings go by their bare names, which halves the drawing's width.
+	own := path.Dir(p.Name) + "/"
 	var nodes []render.Node
 	seen := map[string]bool{p.Name: true}
 	for queue := []need{{Name: p.Name, Version: p.Version, URL: p.Base, needs: p.Release.Dependencies}}; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
-		node := render.Node{Name: at.Name, Label: cmp.Or(short(at.Version), "not found"), URL: at.URL}
+		node := render.Node{Name: strings.TrimPrefix(at.Name, own), Label: cmp.Or(short(at.Version), "not found"), URL: at.URL}
 		for _, name := range slices.Sorted(maps.Keys(at.needs)) {
 			if !seen[name] {
 				if len(seen) == maxDrawn {
@@ -70,12 +74,12 @@ func (c *catalog) dependencies(v *visit, p *skillPage) error {
 				}
 				seen[name], queue = true, append(queue, n)
 			}
-			node.Needs = append(node.Needs, name)
+			node.Needs = append(node.Needs, strings.TrimPrefix(name, own))
 		}
 		nodes = append(nodes, node)
 	}
-	tab.Graph = render.Graph(p.Name, nodes)
-	p.Tab = tab
+	tab.Graph = render.Graph(nodes[0].Name, nodes)
+	p.Tab, p.Wide = tab, len(nodes) > 1
 	return nil
 }
 

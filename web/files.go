@@ -34,25 +34,32 @@ func rasterType(file string) string {
 	return ""
 }
 
-// read returns one file of a release.
-func (c *catalog) read(ctx context.Context, name string, r *store.Release, file string) (data []byte, err error) {
+// open passes one file of a release to use, and then checks the layer's digest.
+func (c *catalog) open(ctx context.Context, name string, r *store.Release, file string, use func(io.Reader) error) error {
 	blob, err := c.Store.OpenLayer(ctx, r, store.Plain)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer blob.Close()
 	_, folder := skill.Split(name)
-	err = artifact.ReadLayer(blob, r.Layer, folder, func(f artifact.File, content io.Reader) (err error) {
-		if f.Path == file {
-			data, err = io.ReadAll(content)
+	return artifact.ReadLayer(blob, r.Layer, folder, func(f artifact.File, content io.Reader) error {
+		if f.Path != file {
+			return nil
 		}
+		return use(content)
+	})
+}
+
+func (c *catalog) read(ctx context.Context, name string, r *store.Release, file string) (data []byte, err error) {
+	err = c.open(ctx, name, r, file, func(content io.Reader) (err error) {
+		data, err = io.ReadAll(content)
 		return err
 	})
 	return data, err
 }
 
 // plain serves a file's own bytes, never as something that a browser would run.
-func (c *catalog) plain(v *visit, sk *store.Skill, r *store.Release, file string) error {
+func (c *catalog) plain(v *visit, sk *store.Skill, r *store.Release, name string) error {
 	if r.Revoked != "" {
 		return fault.NotFound.New("%s@%s is revoked, so its files are withheld.", sk.Name, r.Version)
 	}
@@ -60,25 +67,37 @@ func (c *catalog) plain(v *visit, sk *store.Skill, r *store.Release, file string
 	if err != nil {
 		return err
 	}
-	if _, ok := facts.file(file); !ok {
+	file, ok := facts.file(name)
+	if !ok {
 		return errMissing
 	}
-	data, err := cached(v.ctx, c.cache, cacheKey{r.Layer, "plain " + file}, func(ctx context.Context) ([]byte, int, error) {
-		data, err := c.read(ctx, sk.Name, r, file)
+	if file.Size > maxShownBytes { // streamed, or each slow visitor would hold a copy
+		v.fileHeaders(name, true)
+		if c.open(v.ctx, sk.Name, r, name, func(content io.Reader) error { _, err := io.Copy(v, content); return err }) != nil {
+			panic(http.ErrAbortHandler) // so that a damaged file cannot pass for a whole one
+		}
+		return nil
+	}
+	data, err := cached(v.ctx, c.cache, cacheKey{r.Layer, "plain " + name}, func(ctx context.Context) ([]byte, int, error) {
+		data, err := c.read(ctx, sk.Name, r, name)
 		return data, cap(data), err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		v.fileHeaders(name, text.IsBinary(name, data))
+		_, _ = v.Write(data) //nolint:gosec // never served as a page
 	}
-	mediaType := rasterType(file)
-	if mediaType == "" && text.IsBinary(file, data) {
+	return err
+}
+
+func (v *visit) fileHeaders(name string, attach bool) {
+	mediaType := rasterType(name)
+	if mediaType == "" && attach {
 		mediaType = "application/octet-stream"
-		v.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(file)}))
+		v.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
 	}
+	v.Header().Set("Content-Type", cmp.Or(mediaType, "text/plain; charset=utf-8"))
 	v.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
 	v.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
-	v.send(http.StatusOK, cmp.Or(mediaType, "text/plain; charset=utf-8"), data)
-	return nil
 }
 
 // links returns the function that says where a relative link in a file leads, or "" for nowhere.

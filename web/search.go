@@ -9,6 +9,7 @@ import (
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/finder"
+	"github.com/skillpkg/skillpkg/registry/store"
 )
 
 // found is one page of an answer.
@@ -34,10 +35,19 @@ func (c *catalog) find(v *visit, q search.Query) (f found, err error) {
 		names = append(names, h.Name)
 	}
 	skills, err := v.caller.Skills(v.ctx, names)
+	if err != nil {
+		return f, err
+	}
+	var latest []*store.Release
 	for _, h := range f.Hits {
 		if sk := skills[h.Name]; sk != nil {
-			f.Rows = append(f.Rows, row{h, skillURL(h.Name), spans(h.Snippet), sk.Latest().Status, sk.Latest().Published})
+			f.Rows = append(f.Rows, row{Hit: h, URL: skillURL(h.Name), Text: spans(h.Snippet), Status: sk.Latest().Status})
+			latest = append(latest, sk.Latest())
 		}
+	}
+	dates, err := c.dates(v, latest)
+	for i, date := range dates {
+		f.Rows[i].Date = date
 	}
 	return f, err
 }

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
@@ -29,7 +28,6 @@ type skillPage struct {
 	Facts           *facts
 	Version, Latest string
 	Base            string // the path of this version's pages
-	Date            time.Time
 	Outdated        bool
 	Private         bool
 
@@ -174,7 +172,7 @@ func (c *catalog) skill(v *visit) error {
 func (c *catalog) skillPage(v *visit, sk *store.Skill, r *store.Release, open tab) (*skillPage, error) {
 	namespace, _ := skill.Split(sk.Name)
 	p := &skillPage{
-		Skill: sk, Release: r, Version: r.Version.String(), Latest: sk.Latest().Version.String(), Date: r.Published,
+		Skill: sk, Release: r, Version: r.Version.String(), Latest: sk.Latest().Version.String(),
 		Outdated: version.Order(r.Version, sk.Latest().Version) < 0, Private: !c.Store.Public(namespace),
 		Install: "skillpkg install " + sk.Name, Init: c.initCommand(v),
 	}

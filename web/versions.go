@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/capability"
 	"github.com/skillpkg/skillpkg/internal/diff"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -15,10 +14,10 @@ import (
 )
 
 type versionRow struct {
-	api.Status
+	*store.Release
 	Version, URL string
-	Date         time.Time
-	Before, Same bool // there is an older version; it has the same files
+	Date         time.Time // set for the table only
+	Before, Same bool      // there is an older version; it has the same files
 }
 
 // versionRows returns up to n versions, newest first, after skipping some.
@@ -26,7 +25,9 @@ func versionRows(sk *store.Skill, skip, n int) (rows []versionRow) {
 	for i := len(sk.Releases) - 1 - skip; i >= 0 && len(rows) < n; i-- {
 		r := &sk.Releases[i]
 		number := r.Version.String()
-		rows = append(rows, versionRow{r.Status, number, skillURL(sk.Name + "@" + number), r.Published, i > 0, i > 0 && sk.Releases[i-1].Layer == r.Layer})
+		rows = append(rows, versionRow{
+			Release: r, Version: number, URL: skillURL(sk.Name + "@" + number), Before: i > 0, Same: i > 0 && sk.Releases[i-1].Layer == r.Layer,
+		})
 	}
 	return rows
 }
@@ -39,8 +40,30 @@ type versionsTab struct {
 func (c *catalog) versions(v *visit, p *skillPage) error {
 	const perPage = 100
 	pager := v.pager(len(p.Releases), perPage)
-	p.Tab = versionsTab{versionRows(p.Skill, (pager.Page-1)*perPage, perPage), pager}
-	return nil
+	rows := versionRows(p.Skill, (pager.Page-1)*perPage, perPage)
+	var releases []*store.Release
+	for _, r := range rows {
+		releases = append(releases, r.Release)
+	}
+	dates, err := c.dates(v, releases)
+	for i, date := range dates {
+		rows[i].Date = date
+	}
+	p.Tab = versionsTab{rows, pager}
+	return err
+}
+
+// dates returns the time of each release's commit. The time of publishing says
+// less: it is the same for a repository's whole history before it was added.
+func (c *catalog) dates(v *visit, releases []*store.Release) (dates []time.Time, err error) {
+	heads, err := c.Store.Heads(v.ctx, releases)
+	for i, head := range heads {
+		dates = append(dates, releases[i].Published)
+		if info, err := head.Parse(); err == nil && !info.Origin.Time.IsZero() {
+			dates[i] = info.Origin.Time
+		}
+	}
+	return dates, err
 }
 
 // changes are one page of a comparison, and its totals.

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -246,7 +247,11 @@ func TestTextStaysText(t *testing.T) {
 	r.Write("s/"+file, "<script>alert(1)</script>")
 	r.Write("s/a.svg", "<svg onload='alert(1)'/>")
 	r.Write("s/a.zip", "PK\x03\x04\x00\x00\xff\xfe\x80\x81")
+	large := strings.Repeat("<script>", 300_000)
 	r.Release("v1.1.0")
+	r.Skill("big", "big", "Large.")
+	r.Write("big/large.html", large)
+	r.Release("big-v1.0.0")
 	v := start(t)
 	v.Publish(r.URL(), "oak")
 	q, handler := url.QueryEscape(markup), regexp.MustCompile(`<[^>]* on\w+=['"]`)
@@ -263,10 +268,33 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%s: the policy is %q", path, policy)
 		}
 	}
+	if a := v.page("/skills/oak/big/plain/large.html"); a.body != large || !strings.HasPrefix(a.header.Get("Content-Disposition"), "attachment") {
+		t.Errorf("a large file comes as %d bytes with %v", len(a.body), a.header)
+	}
 	for name, want := range map[string]string{file: "text/plain; charset=utf-8", "a.svg": "text/plain; charset=utf-8", "a.zip": "application/octet-stream"} {
 		header := v.page("/skills/oak/s/plain/" + url.PathEscape(name)).header
 		if header.Get("Content-Type") != want || header.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s: %v", name, header)
 		}
 	}
+}
+
+func TestLongListsArePaged(t *testing.T) {
+	r := gittest.New(t)
+	r.Skill("s", "s", "Many files.")
+	for i := range 210 {
+		r.Write(fmt.Sprintf("s/f%03d.txt", i), "")
+	}
+	r.Release("v1.0.0")
+	var tags strings.Builder
+	for i := range 104 {
+		fmt.Fprintf(&tags, "create refs/tags/v1.1.%d HEAD\n", i)
+	}
+	r.Pipe([]byte(tags.String()), "update-ref", "--stdin")
+	v := start(t)
+	v.Publish(r.URL(), "oak")
+	v.page("/skills/oak/s/files", "f000.txt", "!f209.txt", "Page 1 of 2")
+	v.page("/skills/oak/s/files?page=2", "!f000.txt", "f209.txt")
+	v.page("/skills/oak/s/versions?page=-1", "!first release", `href="/skills/oak/s/versions?page=2"`)
+	v.page("/skills/oak/s/versions?page=99999999999999999999", "first release", "Page 2 of 2")
 }

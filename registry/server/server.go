@@ -75,6 +75,7 @@ func (s *Server) Routes() *gin.Engine {
 		if isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/") {
 			s.handle(noRoute)(c)
 		} else {
+			c.Status(http.StatusOK) // gin has set 404
 			s.Pages.ServeHTTP(c.Writer, c.Request)
 		}
 	})
