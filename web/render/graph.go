@@ -65,10 +65,11 @@ func reach(root string, nodes []Node) (boxes []*box, complete bool) {
 		known[n.Name] = n
 	}
 	seen := map[string]*box{}
+	namespace, _, _ := strings.Cut(root, "/") // goes without saying
 	add := func(name string, column int) {
 		n := &box{Node: known[name], column: column}
 		var nameCells, labelCells int
-		n.name, nameCells = fit(name, 48)
+		n.name, nameCells = fit(strings.TrimPrefix(name, namespace+"/"), 48)
 		n.label, labelCells = fit(strings.TrimLeft(strings.TrimPrefix(n.Label, name), " @"), 48)
 		n.width = max(nameCells, labelCells)*cellWidth + 24
 		seen[name], boxes = n, append(boxes, n)
@@ -121,6 +122,9 @@ func writeEdge(b *strings.Builder, from, to *box) {
 		fmt.Fprintf(b, `<path class="edge" d="M%d %dC%d %d %d %d %d %dh6%s"/>`, x1, y1, x1+bend, y1, to.x-bend, y2, to.x-6, y2, pointRight)
 	case to.column == from.column:
 		fmt.Fprintf(b, `<path class="edge" d="M%d %dC%d %d %d %d %d %dh-6%s"/>`, x1, y1, x1+bend, y1, x2+bend, y2+10, x2+6, y2+10, pointLeft)
+	case to.column == from.column-1 && slices.Contains(to.needs, from):
+		// Two that need each other share a line, with a head at each end.
+		fmt.Fprintf(b, `<path class="edge" d="M%d %d%s"/>`, x2, y2, pointLeft)
 	default:
 		fmt.Fprintf(b, `<path class="edge back" stroke-dasharray="4 2" d="M%d %dh-12V%dH%dV%dH%d%s"/>`,
 			from.x, y1+10, from.y+(boxHeight+rowStep)/2, x2+16, y2+10, x2, pointLeft)

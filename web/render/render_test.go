@@ -75,7 +75,10 @@ func TestDiff(t *testing.T) {
 
 func TestGraph(t *testing.T) {
 	has(t, Graph("a", []Node{{"a", "1.0.0", "/a", []string{"财务/汇总", "gone"}}, {"财务/汇总", "", "/b", []string{"a"}}}),
-		`<a class="node root" href="/a"><title>a 1.0.0, needs 财务/汇总, gone</title>`, `class="edge back"`, `width="96"`, `<g class="node" role="img"><title>gone`)
+		`<a class="node root" href="/a"><title>a 1.0.0, needs 财务/汇总, gone</title>`, `d="M72 30m6-4l-6 4l6 4"`, `width="96"`, `<g class="node" role="img"><title>gone`)
+
+	has(t, Graph("x/a", []Node{{Name: "x/a", Needs: []string{"x/b"}}, {Name: "x/b", Needs: []string{"y/c"}}, {Name: "y/c", Needs: []string{"x/a"}}}),
+		"<title>b, needs y/c</title>", `class="edge back"`)
 
 	var nodes []Node
 	for i := range 600 {
@@ -153,6 +156,18 @@ func BenchmarkAwkward(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				b.ReportMetric(float64(len(Markdown(text, files).HTML)), "bytes")
+			}
+		})
+	}
+}
+
+func BenchmarkAwkwardCode(b *testing.B) {
+	for _, name := range []string{"a.js", "a.sh", "a.md", "a.yaml", "a.html", "a.php", "a.c", "Makefile"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				for _, unit := range []string{"/[`${", "a ", "<!--\"'"} {
+					Code(name, strings.Repeat(unit, maxHighlight/len(unit)))
+				}
 			}
 		})
 	}
