@@ -55,16 +55,17 @@ func (s *scale) run() (err error) {
 	if err := s.fill(ctx, c); err != nil {
 		return err
 	}
+	// In the process that indexed, which is the hardest case for memory.
+	if err := errors.Join(s.time(ctx, "keywords", c.keywords(1000)), s.time(ctx, "sentences", c.sentences[:min(len(c.sentences), 300)])); err != nil {
+		return err
+	}
+	fmt.Printf("serving: %s\n", s.usage())
 	if err := s.registry.Stop(); err != nil {
 		return err
 	}
 	if err := s.restart(ctx, "start"); err != nil {
 		return err
 	}
-	if err := errors.Join(s.time(ctx, "keywords", c.keywords(1000)), s.time(ctx, "sentences", c.sentences[:min(len(c.sentences), 300)])); err != nil {
-		return err
-	}
-	fmt.Printf("serving: %s\n", s.usage())
 	s.registry.Kill()
 	return s.restart(ctx, "start after kill -9")
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -88,7 +89,7 @@ func (f *Finder) follow(ctx context.Context) error {
 	}
 	now := state{index: index, fed: index.Cursor(), discard: discard}
 	f.publish(now)
-	for {
+	for applied := 0; ; {
 		cursor, moved := f.store.Cursor()
 		updates, err := f.store.Updates(ctx, index.Cursor(), batchSize)
 		if err != nil {
@@ -103,12 +104,18 @@ func (f *Finder) follow(ctx context.Context) error {
 		if err := f.apply(ctx, index, updates); err != nil {
 			return err
 		}
+		applied += len(updates)
 		if now.fed = index.Cursor(); len(updates) == batchSize {
 			f.publish(now)
 			continue
 		}
 		now.fed, now.whole = max(cursor, now.fed), true
 		f.publish(now)
+		if applied > fewChanges {
+			// Indexing leaves a large heap, just as searches begin to map the index.
+			debug.FreeOSMemory()
+			applied = 0
+		}
 		// A long sync changes the same skills again and again; leave it most of the machine.
 		rest := min(max(4*time.Since(start), 200*time.Millisecond), 600*time.Millisecond)
 		select {

@@ -114,11 +114,15 @@ func InMemory(data []byte) Blob { return Blob{bytes.NewReader(data), int64(len(d
 
 // OpenLayer opens a release's layer.
 func (s *Store) OpenLayer(ctx context.Context, r *Release, encoding Encoding) (Blob, error) {
-	b, key := s.blobs, blobKey{encoding, r.Layer}
+	return s.blobs.open(ctx, blobKey{encoding, r.Layer}, maxCachedLayer)
+}
+
+// open keeps in memory a blob of up to keep bytes.
+func (b *blobs) open(ctx context.Context, key blobKey, keep int64) (Blob, error) {
 	if cached, ok := b.cache.GetIfPresent(key); ok && stampOf(cached.path) == cached.stamp {
 		return InMemory(cached.data), nil
 	}
-	if !r.Layer.Valid() {
+	if !key.digest.Valid() {
 		return Blob{}, ErrNoBlob
 	}
 	cached := cachedBlob{path: b.path(key)}
@@ -129,7 +133,7 @@ func (s *Store) OpenLayer(ctx context.Context, r *Release, encoding Encoding) (B
 	} else if err != nil {
 		return Blob{}, err
 	}
-	if reader.Size() > maxCachedLayer {
+	if reader.Size() > keep {
 		return Blob{reader, reader.Size()}, nil
 	}
 	defer reader.Close()

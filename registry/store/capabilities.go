@@ -25,7 +25,8 @@ func (s *Store) Capabilities(ctx context.Context, name string, layer artifact.Di
 	// Callers share one load, so the first to leave must not end it.
 	return s.cache.capabilities.Get(context.WithoutCancel(ctx), layer, otter.LoaderFunc[artifact.Digest, capability.Set](
 		func(ctx context.Context, layer artifact.Digest) (capability.Set, error) {
-			blob, err := s.OpenLayer(ctx, &Release{Layer: layer}, Plain)
+			// Search asks about every skill, which would fill the cache with layers that nobody installs.
+			blob, err := s.blobs.open(ctx, blobKey{Plain, layer}, 0)
 			if err != nil {
 				return nil, err
 			}
