@@ -156,7 +156,7 @@ func TestBanners(t *testing.T) {
 	const report, reason = "/skills/oak/report", "a &lt;b&gt;reason"
 	v.page(report, "!data-banner")
 	v.page(report+"@1.0.0", `data-banner="revoked"`, reason, "!skillpkg install")
-	v.page(report+"@1.1.0", `data-banner="yanked"`, reason)
+	v.page(report+"@1.1.0", `data-banner="yanked"`, reason, "!skillpkg install")
 	v.page(report+"@2.0.0", `data-banner="deprecated"`, `data-banner="outdated"`, reason)
 	v.page("/skills/oak/gone", `data-banner="archived"`)
 	for _, tab := range everyTab {
