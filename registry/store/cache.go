@@ -80,6 +80,9 @@ func (s *Store) Refresh(ctx context.Context) error {
 	if err := s.reader.QueryRowContext(ctx, `SELECT changes FROM registry`).Scan(&now); err != nil || now == c.cursor {
 		return err
 	}
+	if err := s.refreshTokens(ctx, c.cursor); err != nil {
+		return err
+	}
 	public, changed := map[string]bool{}, map[string]int64{}
 	if err := collect(ctx, s, changed, `SELECT name, changed FROM skills WHERE changed > $1`, c.cursor); err != nil {
 		return err

@@ -121,7 +121,7 @@ func (s *Store) DropUnusedRepo(ctx context.Context, r *Repo) error {
 		}
 		// A namespace that is left empty must not pass its visibility on to the next comer.
 		_, err = c.ExecContext(ctx, `UPDATE namespaces SET public = FALSE, changed = $2
-			WHERE name = $1 AND NOT EXISTS (SELECT 1 FROM repos WHERE namespace = $1)`, r.Namespace, c.next())
+			WHERE name = $1 AND NOT declared AND NOT EXISTS (SELECT 1 FROM repos WHERE namespace = $1)`, r.Namespace, c.next())
 		return err
 	})
 }

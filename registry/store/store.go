@@ -40,6 +40,7 @@ type Store struct {
 	cache          *cache
 	directory      directory
 	downloads      unsaved
+	keyring        keyring
 }
 
 // Open opens or creates the store in dir. It refuses a store whose releases
