@@ -31,8 +31,12 @@ func (j *job) add(ctx context.Context, typed string, opts InstallOptions) error 
 	if err != nil {
 		return err
 	}
-	if _, err := version.ParseRange(s.Range); err != nil {
-		return fault.Usage.New("%w", err)
+	latest := strings.EqualFold(s.Range, "latest")
+	if latest {
+		s.Range = ""
+	}
+	if s.Kind != spec.Registry && version.IsChannel(s.Range) {
+		return fault.Usage.New("only a registry has channels, such as %q", s.Range)
 	}
 	var additions []addition
 	switch s.Kind {
@@ -58,6 +62,10 @@ func (j *job) add(ctx context.Context, typed string, opts InstallOptions) error 
 	for _, a := range additions {
 		if err := j.enter(a, opts.As); err != nil {
 			return err
+		}
+		if d := j.manifest.Dependencies[a.name]; latest {
+			d.Version = ""
+			j.manifest.Dependencies[a.name], j.narrow[a.name], j.unlocked[a.name] = d, "", true
 		}
 	}
 	return nil
@@ -89,6 +97,9 @@ func (j *job) enter(a addition, as string) error {
 		d.Version = a.Version
 	} else if !known && a.Ref == "" && j.sourceFor(a.name, a.Dependency).Kind != lockfile.Local {
 		j.narrow[a.name] = ""
+	}
+	if !a.FromRegistry() && version.IsChannel(a.Version) {
+		return fault.Usage.New("%s is not from a registry, so it has no channel %q", a.name, a.Version)
 	}
 	d.Git, d.OCI, d.Path, d.Ref, d.TagPrefix, d.Unsigned = a.Git, a.OCI, a.Path, a.Ref, a.TagPrefix, d.Unsigned || a.Unsigned
 	if as != "" {

@@ -38,14 +38,16 @@ type candidate struct {
 type catalog struct {
 	*job
 	candidates map[string][]*candidate
-	whyMissing map[string]func() error        // for a name with no candidates
-	inherited  map[string]manifest.Dependency // the sources of siblings
+	whyMissing map[string]func() error           // for a name with no candidates
+	inherited  map[string]manifest.Dependency    // the sources of siblings
+	channels   map[string]map[string]api.Channel // by skill
 	// failures, if not nil, collects the errors of sources, which then offer only what is locked.
 	failures map[lockfile.Source]error
 }
 
 func (j *job) newCatalog() *catalog {
-	return &catalog{job: j, candidates: map[string][]*candidate{}, whyMissing: map[string]func() error{}, inherited: map[string]manifest.Dependency{}}
+	return &catalog{job: j, candidates: map[string][]*candidate{}, whyMissing: map[string]func() error{}, inherited: map[string]manifest.Dependency{},
+		channels: map[string]map[string]api.Channel{}}
 }
 
 // want returns what says where a skill comes from.

@@ -115,7 +115,7 @@ func (p *Project) Update(ctx context.Context, opts UpdateOptions) (*Report, erro
 		j.strict = true
 		for _, name := range names {
 			j.unlocked[name] = true
-			if d := j.manifest.Dependencies[name]; opts.Latest && d.Version != "" {
+			if d := j.manifest.Dependencies[name]; opts.Latest && d.Version != "" && d.Channel() == "" {
 				j.narrow[name], d.Version = d.Version, ""
 				j.manifest.Dependencies[name] = d
 			}

@@ -55,7 +55,7 @@ func (j *job) reuseLock() (*lockfile.Lock, error) {
 			return nil, fmt.Errorf("it lacks %s", name)
 		case direct && !j.suits(e, d):
 			return nil, fmt.Errorf("it has %s from another source than %s names", name, manifest.FileName)
-		case !d.Range().Allows(e.Version):
+		case !d.Range().Allows(e.Version) || d.Channel() != "" && d.Channel() != e.Channel:
 			return nil, fmt.Errorf("it has %s, but %s asks for %s", e, manifest.FileName, d.Version)
 		}
 		e = j.withLocalChoices(e)
@@ -74,7 +74,8 @@ func (j *job) reuseLock() (*lockfile.Lock, error) {
 // withLocalChoices returns a copy of e with what the manifest adds to it.
 func (j *job) withLocalChoices(e *lockfile.Entry) *lockfile.Entry {
 	chosen := *e
-	chosen.As = j.manifest.Dependencies[e.Name].As
+	d := j.manifest.Dependencies[e.Name]
+	chosen.As, chosen.Channel = d.As, d.Channel()
 	chosen.Patch = j.patchOf(e.Name).digest
 	return &chosen
 }
@@ -135,7 +136,11 @@ func (c *catalog) problem() (resolver.Problem, error) {
 		if len(c.candidates[name]) == 0 {
 			return p, c.whyMissing[name]()
 		}
-		p.Root = append(p.Root, resolver.Dependency{Name: name, Range: c.manifest.Dependencies[name].Range()})
+		wanted, err := c.rootRange(name)
+		if err != nil {
+			return p, err
+		}
+		p.Root = append(p.Root, resolver.Dependency{Name: name, Range: wanted})
 	}
 	for name, offers := range c.candidates {
 		releases := make([]resolver.Release, len(offers))

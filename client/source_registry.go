@@ -42,6 +42,7 @@ func (s *registrySource) list(ctx context.Context, c *catalog, names []string) e
 	}
 	for _, sk := range answer {
 		if _, listed := c.candidates[sk.Name]; !listed && serves(sk.Name) {
+			c.channels[sk.Name] = sk.Channels
 			if c.candidates[sk.Name], err = registryCandidates(s.name, sk); err != nil {
 				return fmt.Errorf("registry %s: its answer is not a skillpkg registry's: %w", s.manifest.Registries[s.name].URL, err)
 			}

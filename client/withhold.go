@@ -75,7 +75,7 @@ func (c *catalog) heldBack(picked *candidate, within version.Range) *candidate {
 
 func (c *catalog) warnHeldBack(picked *candidate) {
 	name := picked.entry.Name
-	if c.isLocked(&picked.entry) && !c.unlocked[name] {
+	if c.isLocked(&picked.entry) && !c.unlocked[name] || c.want(name).Channel() != "" {
 		return
 	}
 	if held := c.heldBack(picked, c.want(name).Range()); held != nil {

@@ -18,6 +18,7 @@ type Entry struct {
 	Version      version.Version `toml:"version" json:"version"`
 	As           string          `toml:"as" json:"as,omitempty"`
 	Registry     string          `toml:"registry" json:"registry,omitempty"`
+	Channel      string          `toml:"channel" json:"channel,omitempty"` // that gave the version
 	Git          string          `toml:"git" json:"git,omitempty"`
 	OCI          string          `toml:"oci" json:"oci,omitempty"`
 	Path         string          `toml:"path" json:"path,omitempty"` // in the repository, or else a local folder
@@ -82,6 +83,7 @@ func (e *Entry) Append(b []byte) []byte {
 	f.Text("version", e.Version.String())
 	f.Text("as", e.As)
 	f.Text("registry", e.Registry)
+	f.Text("channel", e.Channel)
 	f.Text("git", e.Git)
 	f.Text("oci", e.OCI)
 	f.Text("path", e.Path)

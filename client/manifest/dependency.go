@@ -20,7 +20,7 @@ type Dependency struct {
 	OCI  string `toml:"oci"`
 	Path string `toml:"path"` // with Git, the skill's folder in the repository; alone, a local folder
 
-	Version   string `toml:"version"`    // a range; empty for any
+	Version   string `toml:"version"`    // a range or a channel; empty for any
 	Ref       string `toml:"ref"`        // a git branch, tag or commit, or an OCI tag or digest
 	TagPrefix string `toml:"tag-prefix"` // the one scheme of git tags to follow
 	As        string `toml:"as"`         // the name to install it under
@@ -39,8 +39,19 @@ func (d *Dependency) UnmarshalText(text []byte) error {
 // FromRegistry reports whether the dependency names no source of its own.
 func (d Dependency) FromRegistry() bool { return d.Git+d.OCI+d.Path == "" }
 
-// Range returns the versions that the dependency allows.
+// Channel returns the registry's channel that the dependency follows, or "".
+func (d Dependency) Channel() string {
+	if d.FromRegistry() && version.IsChannel(d.Version) {
+		return strings.ToLower(d.Version)
+	}
+	return ""
+}
+
+// Range returns the versions that the dependency allows: on a channel, any.
 func (d Dependency) Range() version.Range {
+	if d.Channel() != "" {
+		return version.Range{}
+	}
 	r, _ := version.ParseRange(d.Version) // Parse has checked it
 	return r
 }
@@ -78,6 +89,11 @@ func (d *Dependency) check() error {
 		} else if normal != d.As {
 			return fmt.Errorf("as: %q is no skill name; write %q", d.As, normal)
 		}
+	}
+	if d.Channel() == "latest" {
+		return errors.New(`latest is no channel; "" allows any version`)
+	} else if d.Channel() != "" {
+		return nil
 	}
 	_, err := version.ParseRange(d.Version)
 	return err

@@ -31,6 +31,9 @@ func (m *Manifest) flatten() []tomlfile.Item {
 	if len(m.Agents) > 0 {
 		items = append(items, tomlfile.Item{Key: []string{"agents"}, Value: tomlfile.List(m.Agents)})
 	}
+	if m.RolloutID != "" {
+		items = append(items, tomlfile.Item{Key: []string{"rollout-id"}, Value: tomlfile.Quote(m.RolloutID)})
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Registries)) {
 		var f tomlfile.Fields
 		f.Text("url", m.Registries[name].URL)

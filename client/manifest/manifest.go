@@ -23,6 +23,7 @@ const DefaultRegistry = "default"
 type Manifest struct {
 	Agents       []string              `toml:"agents"`
 	MinAge       string                `toml:"min-age"`
+	RolloutID    string                `toml:"rollout-id"`
 	Registries   map[string]Registry   `toml:"registries"`
 	Dependencies map[string]Dependency `toml:"dependencies"`
 	Trust        map[string]Rule       `toml:"trust"`

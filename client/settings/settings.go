@@ -15,22 +15,24 @@ import (
 
 // Settings are the user's. The zero value is anonymous, with the defaults.
 type Settings struct {
-	Registry string        // the registry that Token is for
-	Token    string        // sent to Registry, and nowhere else
-	Cache    string        // the cache folder
-	Home     string        // the folder of the user's own manifest and tokens
-	Timeout  time.Duration // how long a server may stall
-	Compress bool          // compress the wire on loopback too, as through a tunnel
+	Registry  string        // the registry that Token is for
+	Token     string        // sent to Registry, and nowhere else
+	Cache     string        // the cache folder
+	Home      string        // the folder of the user's own manifest and tokens
+	Timeout   time.Duration // how long a server may stall
+	RolloutID string        // decides which side of a canary this machine is on
+	Compress  bool          // compress the wire on loopback too, as through a tunnel
 }
 
 // FromEnvironment reads the SKILLPKG_ variables.
 func FromEnvironment() (Settings, error) {
 	s := Settings{
-		Registry: os.Getenv("SKILLPKG_REGISTRY"),
-		Token:    strings.TrimSpace(os.Getenv("SKILLPKG_TOKEN")),
-		Cache:    os.Getenv("SKILLPKG_CACHE"),
-		Home:     os.Getenv("SKILLPKG_HOME"),
-		Compress: os.Getenv("SKILLPKG_COMPRESS") == "1",
+		Registry:  os.Getenv("SKILLPKG_REGISTRY"),
+		Token:     strings.TrimSpace(os.Getenv("SKILLPKG_TOKEN")),
+		Cache:     os.Getenv("SKILLPKG_CACHE"),
+		Home:      os.Getenv("SKILLPKG_HOME"),
+		RolloutID: os.Getenv("SKILLPKG_ROLLOUT_ID"),
+		Compress:  os.Getenv("SKILLPKG_COMPRESS") == "1",
 	}
 	if text := os.Getenv("SKILLPKG_TIMEOUT"); text != "" {
 		var err error

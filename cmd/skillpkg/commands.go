@@ -35,6 +35,7 @@ func (a *app) commands() []commandGroup {
 			a.trustCommand(),
 		}},
 		{"Authors", []*cobra.Command{
+			a.channelCommand(),
 			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
 		}},
 		{"Authors", []*cobra.Command{

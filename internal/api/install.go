@@ -47,9 +47,10 @@ type Versions struct {
 
 // A Skill is a name and its releases, in no set order.
 type Skill struct {
-	Name     string    `json:"name"`
-	Archived bool      `json:"archived,omitempty"`
-	Releases []Release `json:"releases"`
+	Name     string             `json:"name"`
+	Archived bool               `json:"archived,omitempty"`
+	Channels map[string]Channel `json:"channels,omitempty"`
+	Releases []Release          `json:"releases"`
 }
 
 // A Release is what the resolver needs of one version. None of it is signed:

@@ -73,10 +73,6 @@ func pick(c *gin.Context, caller access.Caller) (*store.Skill, *store.Release, e
 	if err != nil {
 		return nil, nil, fault.Invalid.New("%w", err)
 	}
-	wanted, err := version.ParseRange(c.Query("range"))
-	if err != nil {
-		return nil, nil, fault.Invalid.New("%w", err)
-	}
 	sk, err := caller.Skill(c.Request.Context(), name)
 	if err != nil {
 		return nil, nil, err
@@ -86,6 +82,16 @@ func pick(c *gin.Context, caller access.Caller) (*store.Skill, *store.Release, e
 			err = fault.Hint(err, "did you mean %s?", like)
 		}
 		return nil, nil, err
+	}
+	typed := c.Query("range")
+	if channel, ok := sk.Channels[typed]; ok || typed == "latest" {
+		typed = channel.Version
+	} else if version.IsChannel(typed) {
+		return nil, nil, fault.NotFound.New("%s has no channel %.70q", name, typed)
+	}
+	wanted, err := version.ParseRange(typed)
+	if err != nil {
+		return nil, nil, fault.Invalid.New("%w", err)
 	}
 	best := sk.Best(wanted)
 	if best == nil {

@@ -54,6 +54,7 @@ func (s *Server) Routes() *gin.Engine {
 	e.POST(api.ArtifactsPath, s.handle(s.artifacts))
 	e.POST(api.NoticesPath, s.handle(s.notices))
 	e.POST(api.StatusPath, s.handle(s.setStatus))
+	e.PUT(api.ChannelsPath, s.handle(s.setChannel))
 	e.GET(api.SearchPath, s.handle(s.search))
 	e.GET(api.SkillsPath+"/:namespace/:name", s.handle(s.info))
 	e.GET(api.ReposPath, s.handle(admin(s.listRepos)))

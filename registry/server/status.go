@@ -26,31 +26,18 @@ func (s *Server) setStatus(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
-	name, err := skill.ParseName(change.Name)
+	sk, err := skillToChange(ctx, caller, change.Name)
 	if err != nil {
-		return fault.Invalid.New("%w", err)
-	}
-	namespace, _ := skill.Split(name)
-	if err := caller.RequirePublish(namespace); err != nil {
 		return err
 	}
-	v, err := version.Parse(change.Version)
-	if err != nil {
-		return fault.Invalid.New("%w", err)
-	}
+	name := sk.Name
 	reason, err := reasonOf(change)
 	if err != nil {
 		return err
 	}
-	sk, err := caller.Skill(ctx, name)
+	release, err := releaseOf(sk, change.Version)
 	if err != nil {
 		return err
-	} else if sk == nil {
-		return fault.NotFound.New("it has no skill %s", name)
-	}
-	release := sk.Version(v)
-	if release == nil {
-		return fault.Hint(fault.NotFound.New("%s has no version %s", name, v), "`skillpkg info %s` lists them all", name)
 	}
 	report := api.StatusReport{Name: name, Version: release.Version.String()}
 	if report.Status, err = s.Store.SetStatus(ctx, release, change.Action, reason); err != nil {
@@ -69,6 +56,34 @@ func (s *Server) setStatus(c *gin.Context, caller access.Caller) error {
 	}
 	c.JSON(http.StatusOK, report)
 	return nil
+}
+
+// skillToChange returns a skill, if the caller may publish it.
+func skillToChange(ctx context.Context, caller access.Caller, typed string) (*store.Skill, error) {
+	name, err := skill.ParseName(typed)
+	if err != nil {
+		return nil, fault.Invalid.New("%w", err)
+	}
+	namespace, _ := skill.Split(name)
+	if err := caller.RequirePublish(namespace); err != nil {
+		return nil, err
+	}
+	sk, err := caller.Skill(ctx, name)
+	if err == nil && sk == nil {
+		err = fault.NotFound.New("it has no skill %s", name)
+	}
+	return sk, err
+}
+
+func releaseOf(sk *store.Skill, number string) (*store.Release, error) {
+	v, err := version.Parse(number)
+	if err != nil {
+		return nil, fault.Invalid.New("%w", err)
+	}
+	if release := sk.Version(v); release != nil {
+		return release, nil
+	}
+	return nil, fault.Hint(fault.NotFound.New("%s has no version %s", sk.Name, v), "`skillpkg info %s` lists them all", sk.Name)
 }
 
 // reasonOf returns a change's reason on one line, or "" for an undo.

@@ -18,8 +18,9 @@ type Skill struct {
 	Name     string
 	Archived bool
 	Releases []Release // oldest version first; never empty
-	Needs    []string  // every skill that some release depends on
-	JSON     []byte    // as an api.Skill
+	Channels map[string]api.Channel
+	Needs    []string // every skill that some release depends on
+	JSON     []byte   // as an api.Skill
 
 	changed  int64 // no two skills share a number
 	latest   int
@@ -136,6 +137,9 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 		COALESCE(t.revoked, ''), COALESCE(t.yanked, ''), COALESCE(t.deprecated, '')
 		FROM skills s JOIN releases r ON r.skill = s.name
 		LEFT JOIN statuses t ON t.skill = r.skill AND t.version = r.version WHERE s.name IN (`+placeholders("?", len(names))+`)`, args...)
+	if err == nil {
+		err = s.loadChannels(ctx, skills, args)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +156,7 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 func (s *Skill) derive() (err error) {
 	slices.SortFunc(s.Releases, func(a, b Release) int { return version.Order(a.Version, b.Version) })
 	s.byDigest = make(map[artifact.Digest]int, len(s.Releases)+1)
-	wire := api.Skill{Name: s.Name, Archived: s.Archived, Releases: make([]api.Release, len(s.Releases))}
+	wire := api.Skill{Name: s.Name, Archived: s.Archived, Channels: s.Channels, Releases: make([]api.Release, len(s.Releases))}
 	needs := map[string]string{}
 	for i := range s.Releases {
 		r := &s.Releases[i]

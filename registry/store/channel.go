@@ -1,0 +1,38 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/skillpkg/skillpkg/internal/api"
+)
+
+// SetChannel stores a channel or, if it has no version, deletes it.
+func (s *Store) SetChannel(ctx context.Context, to api.ChannelChange) error {
+	return s.write(ctx, func(c *change) error {
+		if _, err := c.ExecContext(ctx, `UPDATE skills SET changed = $1 WHERE name = $2`, c.next(), to.Skill); err != nil {
+			return err
+		}
+		_, err := c.ExecContext(ctx, `DELETE FROM channels WHERE skill = $1 AND name = $2`, to.Skill, to.Name)
+		if err == nil && to.Version != "" {
+			_, err = c.ExecContext(ctx, `INSERT INTO channels (skill, name, version, canary, percent, previous) VALUES ($1, $2, $3, $4, $5, $6)`,
+				to.Skill, to.Name, to.Version, to.Canary, to.Percent, to.Previous)
+		}
+		return err
+	})
+}
+
+// loadChannels runs after the skills were read, so a channel is never older than the number that they are cached under.
+func (s *Store) loadChannels(ctx context.Context, skills map[string]*Skill, names []any) error {
+	return s.each(ctx, func(rows *sql.Rows) error {
+		var c api.ChannelChange
+		err := rows.Scan(&c.Skill, &c.Name, &c.Version, &c.Canary, &c.Percent, &c.Previous)
+		if sk := skills[c.Skill]; sk != nil {
+			if sk.Channels == nil {
+				sk.Channels = map[string]api.Channel{}
+			}
+			sk.Channels[c.Name] = c.Channel
+		}
+		return err
+	}, `SELECT skill, name, version, canary, percent, previous FROM channels WHERE skill IN (`+placeholders("?", len(names))+`)`, names...)
+}
