@@ -41,13 +41,14 @@ type catalog struct {
 	whyMissing map[string]func() error           // for a name with no candidates
 	inherited  map[string]manifest.Dependency    // the sources of siblings
 	channels   map[string]map[string]api.Channel // by skill
+	shortlists map[string]shortlist
 	// failures, if not nil, collects the errors of sources, which then offer only what is locked.
 	failures map[lockfile.Source]error
 }
 
 func (j *job) newCatalog() *catalog {
 	return &catalog{job: j, candidates: map[string][]*candidate{}, whyMissing: map[string]func() error{}, inherited: map[string]manifest.Dependency{},
-		channels: map[string]map[string]api.Channel{}}
+		shortlists: map[string]shortlist{}, channels: map[string]map[string]api.Channel{}}
 }
 
 // want returns what says where a skill comes from.
@@ -180,6 +181,7 @@ func (c *catalog) inherit(offer *candidate) {
 			c.inherited[name] = d
 			delete(c.candidates, name)
 			delete(c.whyMissing, name)
+			delete(c.shortlists, name)
 		}
 	}
 }

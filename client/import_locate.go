@@ -201,7 +201,8 @@ func (s *gitSource) offerCommit(ctx context.Context, refs *gitfetch.Refs, name s
 		return nil, err
 	}
 	var best *candidate
-	for _, offer := range tagged {
+	for _, tag := range tagged {
+		offer := offerTag(base, refs, tag)
 		if e := offer.entry; (anyCommit || e.Commit == tree.commit.ID) && d.Range().Allows(e.Version) && (best == nil || isBetter(e.Version, best.entry.Version)) {
 			best = offer
 		}

@@ -23,6 +23,7 @@ func (j *job) loadVersion(ctx context.Context, name string, within version.Range
 	if within.IsZero() {
 		c.withhold()
 	}
+	c.widen(name)
 	best, err := c.newest(ctx, []string{name}, within)
 	switch {
 	case err != nil:

@@ -115,6 +115,9 @@ func (c *catalog) pick(ctx context.Context) ([]*candidate, error) {
 			return nil, err
 		}
 		solution, err := resolver.Solve(ctx, problem)
+		if c.widenUnlessBest(solution) {
+			continue
+		}
 		if conflict, ok := errors.AsType[*resolver.Conflict](err); ok {
 			return nil, refusedIfRevoked(c.explain(conflict))
 		} else if err != nil {

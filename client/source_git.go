@@ -135,9 +135,15 @@ func (s *gitSource) list(ctx context.Context, c *catalog, names []string) error 
 	for _, name := range names {
 		d := c.want(name)
 		base := lockfile.Entry{Name: name, Git: s.url, Ref: d.Ref, TagPrefix: d.TagPrefix, Path: d.Path}
-		if c.candidates[name], err = s.tagged(ctx, refs, base); err != nil {
+		tags, err := s.tagged(ctx, refs, base)
+		if err != nil {
 			return err
 		}
+		versions := make([]version.Version, len(tags))
+		for i, tag := range tags {
+			versions[i] = tag.Version
+		}
+		c.shortlist(name, versions, func(i int) *candidate { return offerTag(base, refs, tags[i]) })
 		// A locked snapshot that stays locked is no reason to fetch the branch.
 		if len(c.candidates[name]) == 0 && (c.unlocked[name] || c.lockedEntry(name) == nil) {
 			if err := s.offerSnapshot(ctx, c, base); err != nil {
@@ -148,8 +154,8 @@ func (s *gitSource) list(ctx context.Context, c *catalog, names []string) error 
 	return nil
 }
 
-// tagged returns a pending candidate for each tag that may release a skill.
-func (s *gitSource) tagged(ctx context.Context, refs *gitfetch.Refs, base lockfile.Entry) ([]*candidate, error) {
+// tagged returns, for each version, the tag that may release a skill.
+func (s *gitSource) tagged(ctx context.Context, refs *gitfetch.Refs, base lockfile.Entry) ([]*index.Tag, error) {
 	tags := s.releaseTags(refs, base.TagPrefix)
 	if base.Ref != "" {
 		tags = slices.DeleteFunc(slices.Clone(tags), func(t index.Tag) bool { return t.Name != strings.TrimPrefix(base.Ref, "refs/tags/") })
@@ -168,16 +174,19 @@ func (s *gitSource) tagged(ctx context.Context, refs *gitfetch.Refs, base lockfi
 			}
 		}
 	}
-	var offers []*candidate
-	for _, tag := range tags {
-		taken := len(offers) > 0 && offers[len(offers)-1].entry.Version.Compare(tag.Version) == 0
-		if !taken && tag.MayCover(base.BareName(), path, plugins...) {
-			offer := &candidate{entry: base, pending: true}
-			offer.entry.Version, offer.entry.Tag, offer.entry.Commit = tag.Version, tag.Name, refs.Tags[tag.Name].Commit
-			offers = append(offers, offer)
+	var covering []*index.Tag
+	for i := range tags {
+		taken := len(covering) > 0 && covering[len(covering)-1].Version.Compare(tags[i].Version) == 0
+		if !taken && tags[i].MayCover(base.BareName(), path, plugins...) {
+			covering = append(covering, &tags[i])
 		}
 	}
-	return offers, nil
+	return covering, nil
+}
+
+func offerTag(e lockfile.Entry, refs *gitfetch.Refs, tag *index.Tag) *candidate {
+	e.Version, e.Tag, e.Commit = tag.Version, tag.Name, refs.Tags[tag.Name].Commit
+	return &candidate{entry: e, pending: true}
 }
 
 // offerSnapshot adds the tip of the wanted branch as a candidate.
@@ -233,6 +242,7 @@ func (s *gitSource) load(ctx context.Context, c *catalog, picked []*candidate) e
 	var rest []*candidate
 	for _, offer := range picked {
 		if offer.unusable != "" {
+			c.widen(offer.entry.Name)
 			rest = append(rest, c.candidates[offer.entry.Name]...)
 		}
 	}
