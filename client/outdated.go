@@ -66,6 +66,9 @@ func (p *Project) Outdated(ctx context.Context) (outdated []Outdated, failures [
 			word, reason := s.Gravest()
 			notes = append(notes, fmt.Sprintf("%s is %s: %s", now.Version, word, reason))
 		}
+		if name := j.statusOf(now).Renamed; name != "" {
+			notes = append(notes, "renamed to "+name)
+		}
 		if held := c.heldBack(wanted, version.Range{}); held != nil {
 			notes = append(notes, fmt.Sprintf("%s is %s", held.entry.Version, held.held))
 		}

@@ -110,6 +110,13 @@ func (j *job) warnOfStatus(e *lockfile.Entry, s api.Status) {
 	if s.Yanked != "" {
 		j.warn(fault.Hint(fmt.Errorf("%s is yanked: %s", e, s.Yanked), "`skillpkg update%s %s` moves to another version, if there is one", j.globalFlag(), e.Name))
 	}
+	if s.Renamed != "" {
+		err := fmt.Errorf("%s was renamed to %s, and gets no more versions", e.Name, s.Renamed)
+		if _, direct := j.manifest.Dependencies[e.Name]; direct {
+			err = fault.Hint(err, "`skillpkg remove%s %s`, then `skillpkg install%[1]s %[3]s`", j.globalFlag(), e.Name, s.Renamed)
+		}
+		j.warn(err)
+	}
 	if s.Deprecated != "" {
 		j.warn(fmt.Errorf("%s is deprecated: %s", e, s.Deprecated))
 	}

@@ -229,3 +229,20 @@ func (p *Project) Distrust(ctx context.Context, typed, signer string) error {
 	})
 	return err
 }
+
+// ReadTagKeys returns, each on one line, the keys in files that can sign git tags, and why others were skipped.
+func ReadTagKeys(files []string) (keys []string, skipped []error, err error) {
+	var r manifest.Rule
+	for _, file := range files {
+		more, err := addKeys(&r, file)
+		if err != nil {
+			return nil, nil, err
+		} else if len(r.Keys) > 0 {
+			return nil, nil, fault.Hint(fmt.Errorf("%s is a cosign key, which signs no git tag", file), "give an SSH or OpenPGP public key, or git's allowed_signers")
+		}
+		for _, why := range more {
+			skipped = append(skipped, fmt.Errorf("%s: skipped %w", file, why))
+		}
+	}
+	return slices.Concat(r.SSH, r.PGP), skipped, nil
+}

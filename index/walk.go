@@ -26,6 +26,10 @@ type WalkOptions struct {
 	// Known maps the Tag.Name of each Batch already indexed to its Commit.ID.
 	// The name "" is the latest snapshot.
 	Known map[string]string
+
+	// Admit, if set, may refuse a tag or snapshot with a fault.Invalid. That
+	// is then its batch's one problem, and it neither releases nor lacks a skill.
+	Admit func(tag Tag, ref plumbing.Hash) error
 }
 
 // A Batch is what one tag, or one snapshot, releases.
@@ -37,6 +41,7 @@ type Batch struct {
 	Releases []Release // sorted by name; there may be none
 	Problems []Problem // the same fault appears under each tag that has it
 
+	refused bool
 	covered int // skills, released or not
 }
 
@@ -66,7 +71,7 @@ func (b *Batch) Origin(url string, r Release) artifact.Origin {
 func (b *Batch) Lacks(name, dir string) bool {
 	_, name = skill.Split(name)
 	d := b.Tree.discovery
-	if d == nil || d.Find(name) != nil {
+	if d == nil || b.refused || d.Find(name) != nil {
 		return false
 	}
 	for _, p := range d.Problems {
@@ -218,6 +223,14 @@ func (w *walker) batch(ctx context.Context, t taggedCommit) (*Batch, error) {
 	if t.tag.Version.Compare(w.version) != 0 {
 		clear(w.taken)
 		w.version = t.tag.Version
+	}
+	if w.options.Admit != nil {
+		if err := w.options.Admit(t.tag, t.ref); isFatal(err) {
+			return nil, err
+		} else if err != nil {
+			b.refused, b.Problems = true, []Problem{{Err: err, Skipped: true}}
+			return b, nil
+		}
 	}
 	err := w.fill(ctx, b)
 	if err != nil && (!isFatal(err) || errors.Is(err, errTooMuch)) {

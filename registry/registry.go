@@ -5,6 +5,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,12 @@ type Config struct {
 	Dir          string        // the data folder; made if missing
 	Poll         time.Duration // how often to look for new tags; zero is never
 	FetchTimeout time.Duration // for one fetch of one repository; zero is DefaultFetchTimeout
+	MaxRepoSize  int64         // in bytes; zero is DefaultMaxRepoSize
 	Log          *slog.Logger
 }
+
+// DefaultMaxRepoSize bounds the git objects of one repository.
+const DefaultMaxRepoSize = 2 << 30
 
 // DefaultFetchTimeout is enough for the first fetch of a large repository.
 const DefaultFetchTimeout = 10 * time.Minute
@@ -88,6 +93,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	r.Key = r.Signers[len(r.Signers)-1].Key
 	r.syncer = syncer.New(syncer.Config{
 		Dir: mirrors, Store: r.store, Signers: r.Signers, FetchTimeout: config.FetchTimeout, Log: r.log,
+		MaxRepoSize: cmp.Or(config.MaxRepoSize, DefaultMaxRepoSize),
 	})
 	search := finder.New(filepath.Join(dir, "search"), r.store, r.log)
 	guard := access.NewGuard(r.store, token)

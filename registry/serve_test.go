@@ -79,6 +79,12 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 		"/v2/:namespace/:name/blobs/:digest":     {"GET /v2/secret/memo/blobs/" + layer, "HEAD /v2/secret/memo/blobs/" + layer, "=GET /v2/open/door/blobs/" + layer},
 		"/v2/:namespace/:name/referrers/:digest": {"GET /v2/secret/memo/referrers/" + digest, "=GET /v2/open/door/referrers/" + digest},
 	}
+	followed := `{"url":"` + secret.URL() + `"}`
+	requests[api.ProgressPath] = []string{"POST /api/v1/repos/status " + followed}
+	requests[api.WebhookPath] = []string{"POST /api/v1/repos/webhook " + followed}
+	requests[api.RemoveRepoPath] = []string{`=POST /api/v1/repos/remove {"namespace":"secret","url":"https://example.com/none.git"}`}
+	requests[api.HooksPath+"/:id"] = []string{"=POST " + hookOf(t, with, secret.URL()).Path + " {}"}
+	requests[api.TagKeysPath+"/:namespace"] = []string{"=GET /api/v1/tag-keys/secret"}
 	for _, route := range with.Handler.(*gin.Engine).Routes() {
 		if _, ok := requests[route.Path]; !ok {
 			t.Errorf("route %s has no row", route.Path)

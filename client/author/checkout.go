@@ -49,8 +49,9 @@ func (c *checkout) ask(ctx context.Context, args ...string) (string, error) {
 	cmd.Dir = c.dir
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		cause, _, _ := strings.Cut(strings.TrimPrefix(string(exit.Stderr), "fatal: "), "\n")
-		err = fmt.Errorf("git: %s", cause)
+		// A hook's or a signer's reason may be on any line.
+		cause := strings.Join(strings.Fields(strings.TrimPrefix(string(exit.Stderr), "fatal: ")), " ")
+		err = fmt.Errorf("git: %.600s", cause)
 	}
 	return strings.TrimSpace(string(out)), err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skillpkg/skillpkg/internal/api"
@@ -111,6 +112,8 @@ func (c *Copy) add(signed json.RawMessage, key *trust.Key) (trust.Revocations, e
 // Status returns the standing of the release name@version.
 func (c *Copy) Status(release string, digest artifact.Digest) api.Status {
 	s := c.Advisories[release]
+	name, _, _ := strings.Cut(release, "@")
+	s.Renamed = c.Advisories[name].Renamed
 	if s.Revoked = c.revoked[release]; s.Revoked == "" {
 		s.Revoked = c.revoked[string(digest)]
 	}

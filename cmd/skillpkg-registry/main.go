@@ -74,6 +74,8 @@ func serveCommand(out *console.Console) *cobra.Command {
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
 	cmd.Flags().DurationVar(&config.Poll, "poll", time.Minute, "how often to look for new tags; 0 is never")
 	cmd.Flags().DurationVar(&config.FetchTimeout, "fetch-timeout", registry.DefaultFetchTimeout, "how long one git fetch may take")
+	config.MaxRepoSize = registry.DefaultMaxRepoSize
+	cmd.Flags().Var((*byteSize)(&config.MaxRepoSize), "max-repo-size", "how much of one repository to fetch at most")
 	return cmd
 }
 

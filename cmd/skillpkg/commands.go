@@ -36,6 +36,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Authors", []*cobra.Command{
 			a.channelCommand(),
+			a.publishCommand(),
 			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
 		}},
 		{"Authors", []*cobra.Command{

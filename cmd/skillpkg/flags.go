@@ -40,7 +40,9 @@ func (a *app) connect(namespace string) (*remote.Client, error) {
 		url = m.Registries[m.RegistryFor(namespace)].URL
 	}
 	if url == "" {
-		return nil, fault.Hint(errors.New("no registry is named"), "give --registry URL, or set SKILLPKG_REGISTRY")
+		return nil, fault.Hint(errNoRegistry, "give --registry URL, or set SKILLPKG_REGISTRY")
 	}
 	return a.settings.Connect(url)
 }
+
+var errNoRegistry = errors.New("no registry is named")

@@ -55,7 +55,9 @@ func (a *app) printInfo(info *api.Info) {
 	if word, reason := info.Gravest(); word != "" {
 		a.Printf("%s", console.Yellow("This version is "+word+": "+reason))
 	}
-	if info.Archived {
+	if info.Renamed != "" {
+		a.Printf("%s", console.Yellow("Renamed to "+info.Renamed+". Published versions still install under this name."))
+	} else if info.Archived {
 		a.Printf("%s", console.Yellow("Archived: its repository no longer has it. Published versions still install."))
 	}
 	a.Printf("")

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) repoCommand() *cobra.Command {
-	commands := []*cobra.Command{a.repoAddCommand(), a.repoSyncCommand(), a.repoListCommand()}
+	commands := []*cobra.Command{a.repoAddCommand(), a.repoSyncCommand(), a.repoListCommand(), a.repoRemoveCommand(), a.repoWebhookCommand()}
 	for _, cmd := range commands {
 		a.registryFlag(cmd)
 		a.jsonFlag(cmd)
@@ -24,7 +24,7 @@ func (a *app) repoCommand() *cobra.Command {
 }
 
 func (a *app) repoAddCommand() *cobra.Command {
-	var namespace, tagPrefix string
+	var namespace, tagPrefix, replaces string
 	var public, snapshots bool
 	cmd := &cobra.Command{
 		Use:   "add URL --namespace NS",
@@ -41,6 +41,11 @@ Adding a repository again syncs it, and changes only the flags that you give:
 				return err
 			}
 			request := api.AddRepo{URL: address, Namespace: namespace}
+			if replaces != "" {
+				if request.Replaces, err = repoAddress(replaces); err != nil {
+					return err
+				}
+			}
 			if cmd.Flags().Changed("public") {
 				request.Public = &public
 			}
@@ -70,6 +75,7 @@ Adding a repository again syncs it, and changes only the flags that you give:
 	cmd.Flags().BoolVar(&public, "public", false, "let anyone read the namespace")
 	cmd.Flags().BoolVar(&snapshots, "snapshots", false, "also publish the default branch when a skill changes")
 	cmd.Flags().StringVar(&tagPrefix, "tag-prefix", "", "follow only tags that start with this `prefix`")
+	cmd.Flags().StringVar(&replaces, "replaces", "", "take over the names of the removed repository at this `URL`")
 	_ = cmd.MarkFlagRequired("namespace")
 	return cmd
 }
@@ -195,6 +201,19 @@ func (a *app) repoListCommand() *cobra.Command {
 				})
 			}
 			a.Table([]string{"NAMESPACE", "ACCESS", "URL", "PUBLISHED", "LAST SYNC"}, rows)
+			for _, repo := range repos {
+				if len(repo.Problems) > 0 {
+					a.Printf("")
+					a.Printf("%s from %s", console.Bold(repo.Namespace), repo.URL)
+				}
+				shown := repo.Problems[max(0, len(repo.Problems)-10):]
+				for _, p := range shown {
+					a.Printf("  %s %s", console.Yellow("!"), p.String())
+				}
+				if more := len(repo.Problems) - len(shown); more > 0 {
+					a.Printf("  and %d earlier, which --json lists", more)
+				}
+			}
 			return nil
 		},
 	}

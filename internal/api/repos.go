@@ -19,6 +19,7 @@ type AddRepo struct {
 	Public    *bool   `json:"public,omitempty"` // of the whole namespace
 	Snapshots *bool   `json:"snapshots,omitempty"`
 	TagPrefix *string `json:"tagPrefix,omitempty"`
+	Replaces  string  `json:"replaces,omitempty"` // the URL of a removed repository, whose names it takes over
 }
 
 // SyncRequest asks for a sync of one namespace's repositories, or of all.

@@ -17,6 +17,7 @@ type Status struct {
 	Revoked    string `json:"revoked,omitempty"`
 	Yanked     string `json:"yanked,omitempty"`
 	Deprecated string `json:"deprecated,omitempty"`
+	Renamed    string `json:"renamed,omitempty"` // the new name of the whole skill
 }
 
 // Withdrawn reports whether new resolutions must pass the version over.
@@ -46,7 +47,7 @@ type NoticesByNamespace map[string]Notices
 // Notices say which versions of a namespace are not in good standing.
 type Notices struct {
 	Revocations json.RawMessage `json:"revocations"` // a signed trust.Revocations
-	// Advisories has the yanked and the deprecated, by name@version. It is not signed.
+	// Advisories has the yanked and the deprecated, by name@version, and the renamed, by name. It is not signed.
 	Advisories map[string]Status `json:"advisories,omitempty"`
 }
 

@@ -30,6 +30,9 @@ type Config struct {
 	Keywords []string `toml:"keywords" json:"keywords,omitempty"`
 	Exclude  []string `toml:"exclude" json:"exclude,omitempty"` // gitignore patterns
 
+	// RenamedFrom is the bare name that the same repository published this skill under before.
+	RenamedFrom string `toml:"renamed-from" json:"renamedFrom,omitempty"`
+
 	// Dependencies maps a full name, or the bare name of a sibling, to a range.
 	// It is nil only without the table: an empty one turns inference off.
 	Dependencies map[string]string `toml:"dependencies" json:"dependencies,omitzero"`
@@ -76,12 +79,24 @@ func ParseConfig(data []byte) (*Config, error) {
 			}
 		}
 	}
-	for _, check := range []func() error{c.checkCategory, c.checkExclude, c.checkDependencies, c.Run.check, c.Permissions.check} {
+	for _, check := range []func() error{c.checkCategory, c.checkRenamedFrom, c.checkExclude, c.checkDependencies, c.Run.check, c.Permissions.check} {
 		if err := check(); err != nil {
 			return nil, fault.Invalid.New("%s: %w", ConfigFile, err)
 		}
 	}
 	return c, nil
+}
+
+func (c *Config) checkRenamedFrom() (err error) {
+	if c.RenamedFrom == "" {
+		return nil
+	} else if strings.Contains(c.RenamedFrom, "/") {
+		return fmt.Errorf("renamed-from is %.100q; give the old name without its namespace", c.RenamedFrom)
+	}
+	if c.RenamedFrom, err = NormalizeName(c.RenamedFrom); err != nil {
+		return fmt.Errorf("renamed-from: %w", err)
+	}
+	return nil
 }
 
 func (c *Config) checkCategory() error {

@@ -34,6 +34,7 @@ type Mirror struct {
 	Remote  gitremote.Remote
 	Head    bool          // follow the default branch too
 	Timeout time.Duration // for a fetch
+	MaxSize int64         // in bytes of git objects; zero is no limit
 }
 
 const listTimeout = time.Minute
@@ -103,12 +104,15 @@ func (m *Mirror) Fetch(ctx context.Context, refs Refs) error {
 	ctx, cancel := limit(ctx, m.Timeout)
 	defer cancel()
 	_, statErr := os.Stat(m.Dir)
-	err := m.fetch(ctx, refs)
+	err := m.fetchWithinLimit(ctx, refs)
 	if err != nil && statErr == nil && ctx.Err() == nil {
 		// A crash may have left a lock or half a file. Starting again cures all of those.
 		if err = m.Remove(); err == nil {
-			err = m.fetch(ctx, refs)
+			err = m.fetchWithinLimit(ctx, refs)
 		}
+	}
+	if errors.Is(err, ErrTooLarge) {
+		return fault.TooLarge.New("%w", err)
 	}
 	return m.explain(ctx, err)
 }

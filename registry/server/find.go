@@ -49,6 +49,7 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Status:       release.Status,
 		Statuses:     statusesOf(sk),
 	}
+	answer.Renamed = sk.Renamed
 	if doc, err := skill.Parse(content.Doc, signed.Config.Name); err == nil {
 		answer.Tokens = skill.CostOf(signed.Config.Name, answer.Description, doc.Body)
 	}

@@ -60,6 +60,7 @@ func (s *Server) Routes() *gin.Engine {
 	e.GET(api.ReposPath, s.handle(admin(s.listRepos)))
 	e.POST(api.ReposPath, s.handle(admin(s.addRepo)))
 	e.POST(api.SyncPath, s.handle(admin(s.sync)))
+	s.publishingRoutes(e)
 
 	e.Match(read, "/v2", s.handle(ping))
 	e.Match(read, "/v2/", s.handle(ping))

@@ -172,6 +172,13 @@ func (s *Server) signNotices(ctx context.Context, namespace string) (api.Notices
 			n.Advisories[m.Name+"@"+m.Version] = m.Status
 		}
 	}
+	renames, err := s.Store.Renames(ctx, namespace)
+	if err != nil {
+		return n, err
+	}
+	for old, name := range renames {
+		n.Advisories[old] = api.Status{Renamed: name}
+	}
 	n.Revocations, err = list.Sign(s.Signers)
 	return n, err
 }

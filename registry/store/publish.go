@@ -15,6 +15,7 @@ import (
 type SkillState struct {
 	Latest   version.Version
 	Archived bool
+	Renamed  string          // the name that an archived skill goes on under
 	Seen     version.Version // of the newest tag that released the skill or lacked it
 	Path     string          // its folder in its newest release
 	Essence  string          // equal for two releases if the skill did not change
@@ -27,11 +28,11 @@ func (s *Store) States(ctx context.Context, repo string) (map[string]SkillState,
 		var name string
 		var latest, seen []byte
 		var state SkillState
-		err := errors.Join(rows.Scan(&name, &latest, &state.Archived, &seen, &state.Path, &state.Essence),
+		err := errors.Join(rows.Scan(&name, &latest, &state.Archived, &seen, &state.Path, &state.Essence, &state.Renamed),
 			state.Latest.UnmarshalText(latest), state.Seen.UnmarshalText(seen))
 		states[name] = state
 		return err
-	}, `SELECT name, latest, archived, seen, path, essence FROM skills WHERE repo = $1`, repo)
+	}, `SELECT name, latest, archived, seen, path, essence, renamed FROM skills WHERE repo = $1`, repo)
 }
 
 // A Publication is the work of some whole tags of one repository.
@@ -66,12 +67,12 @@ func (s *Store) Publish(ctx context.Context, p *Publication) (kept map[int]artif
 		// The transaction ends with ctx already; to watch it in each statement too is slow.
 		w := &rowWriter{ctx: context.WithoutCancel(ctx), change: c, statements: map[string]*sql.Stmt{}}
 		for name, state := range p.Skills {
-			if !w.exec(`INSERT INTO skills (name, namespace, repo, latest, archived, seen, path, essence, changed)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (name) DO UPDATE SET
+			if !w.exec(`INSERT INTO skills (name, namespace, repo, latest, archived, seen, path, essence, changed, renamed)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (name) DO UPDATE SET
 				latest = excluded.latest, archived = excluded.archived, seen = excluded.seen,
-				path = excluded.path, essence = excluded.essence, changed = excluded.changed
+				path = excluded.path, essence = excluded.essence, changed = excluded.changed, renamed = excluded.renamed
 				WHERE skills.repo = excluded.repo`,
-				name, p.Repo.Namespace, p.Repo.ID, state.Latest.String(), state.Archived, state.Seen.String(), state.Path, state.Essence, c.next(),
+				name, p.Repo.Namespace, p.Repo.ID, state.Latest.String(), state.Archived, state.Seen.String(), state.Path, state.Essence, c.next(), state.Renamed,
 			) && w.err == nil {
 				return fmt.Errorf("%s: %w", name, ErrOwned)
 			}

@@ -20,14 +20,14 @@ type Repo struct {
 	Refs   string // a fingerprint of what the last complete sync saw
 }
 
-// Repos returns every repository, by namespace and URL.
+// Repos returns every followed repository, by namespace and URL.
 func (s *Store) Repos(ctx context.Context) ([]Repo, error) {
-	return s.repos(ctx, `ORDER BY r.namespace, r.url`)
+	return s.repos(ctx, `WHERE NOT r.removed ORDER BY r.namespace, r.url`)
 }
 
 // Repo returns the repository with this id, or nil.
 func (s *Store) Repo(ctx context.Context, id string) (*Repo, error) {
-	repos, err := s.repos(ctx, `WHERE r.id = $1`, id)
+	repos, err := s.repos(ctx, `WHERE r.id = $1 AND NOT r.removed`, id)
 	if len(repos) == 0 {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (s *Store) SaveRepo(ctx context.Context, r *Repo, public *bool) error {
 			return err
 		}
 		_, err = c.ExecContext(ctx, `INSERT INTO repos (id, namespace, url, remote, snapshots, tag_prefix) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (id) DO UPDATE SET remote = excluded.remote, snapshots = excluded.snapshots, tag_prefix = excluded.tag_prefix`,
+			ON CONFLICT (id) DO UPDATE SET removed = FALSE, remote = excluded.remote, snapshots = excluded.snapshots, tag_prefix = excluded.tag_prefix`,
 			r.ID, r.Namespace, r.URL, r.Remote, r.Snapshots, r.TagPrefix)
 		return err
 	})

@@ -17,6 +17,7 @@ import (
 type Skill struct {
 	Name     string
 	Archived bool
+	Renamed  string    // its new name, if it has one
 	Releases []Release // oldest version first; never empty
 	Channels map[string]api.Channel
 	Needs    []string // every skill that some release depends on
@@ -118,7 +119,7 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 		var r Release
 		var number, dependencies string
 		var published int64
-		if err := rows.Scan(&row.Name, &row.Archived, &row.changed, &number, &r.Digest, &r.Layer, &dependencies, &published,
+		if err := rows.Scan(&row.Name, &row.Archived, &row.Renamed, &row.changed, &number, &r.Digest, &r.Layer, &dependencies, &published,
 			&r.Revoked, &r.Yanked, &r.Deprecated); err != nil {
 			return err
 		}
@@ -133,7 +134,7 @@ func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Ski
 		}
 		skills[row.Name].Releases = append(skills[row.Name].Releases, r)
 		return nil
-	}, `SELECT s.name, s.archived, s.changed, r.version, r.digest, r.layer, r.dependencies, r.published,
+	}, `SELECT s.name, s.archived, s.renamed, s.changed, r.version, r.digest, r.layer, r.dependencies, r.published,
 		COALESCE(t.revoked, ''), COALESCE(t.yanked, ''), COALESCE(t.deprecated, '')
 		FROM skills s JOIN releases r ON r.skill = s.name
 		LEFT JOIN statuses t ON t.skill = r.skill AND t.version = r.version WHERE s.name IN (`+placeholders("?", len(names))+`)`, args...)

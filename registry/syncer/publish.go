@@ -36,10 +36,11 @@ func (s *Syncer) publish(ctx context.Context, repo *store.Repo, fetched *fetch, 
 	if fetched == nil {
 		return nil
 	}
-	if err := s.indexing.Acquire(ctx, 1); err != nil {
+	done, err := s.startIndexing(ctx, repo)
+	if err != nil {
 		return err
 	}
-	defer s.indexing.Release(1)
+	defer done()
 	tally := newTally()
 	defer tally.fill(repo, report)
 	for {
@@ -112,6 +113,9 @@ func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *
 	defer objects.Close()
 
 	r.git = index.OpenGit(objects, index.RepoName(repo.URL))
+	if options.Admit, err = s.admitSigned(ctx, r.git, repo.Namespace); err != nil {
+		return summary, err
+	}
 
 	stages, ctx := errgroup.WithContext(ctx)
 	stages.Go(func() (err error) {
@@ -181,6 +185,7 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 		r.group.Layers = append(r.group.Layers, content)
 		r.group.docBytes += len(content.Doc)
 	}
+	r.findRenames(b, releases)
 	first := len(r.group.unsigned)
 	for _, release := range releases {
 		r.plan(b, release)
@@ -209,6 +214,9 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 }
 
 func (r *run) setState(name string, state store.SkillState) {
+	if !state.Archived {
+		state.Renamed = ""
+	}
 	if state.Archived != r.states[name].Archived {
 		r.group.archived[name] = state.Archived
 	}

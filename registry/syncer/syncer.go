@@ -8,7 +8,6 @@ package syncer
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -35,31 +34,36 @@ type Config struct {
 	Store        *store.Store
 	Signers      []*trust.Signer // each signs every release
 	FetchTimeout time.Duration
+	MaxRepoSize  int64 // in bytes
 	Log          *slog.Logger
 }
 
 const (
 	maxIndexing = 4  // repositories being indexed at once, which bounds memory
-	maxSyncing  = 32 // repositories that one call of Sync works on at once
+	maxSyncing  = 32 // repositories that one call of Sync starts at once; see pace
 )
 
 // A Syncer is safe for concurrent use.
 type Syncer struct {
-	config   Config
-	indexing *semaphore.Weighted
+	config        Config
+	indexing      *semaphore.Weighted
+	firstIndexing *semaphore.Weighted
 
 	// Syncs run under life, not their caller's context: one who stops waiting undoes nothing.
 	life    context.Context
 	stop    context.CancelCauseFunc
 	running sync.WaitGroup
 
-	mu   sync.Mutex
-	busy map[string]chan struct{} // by repository; closed when its sync ends
+	mu       sync.Mutex
+	busy     map[string]chan struct{} // by repository; closed when its sync ends
+	cued     map[string]bool          // has each repository whose cues are being served; true if one waits
+	oversize map[string]oversize      // by mirror
 }
 
 // New returns a syncer. Close it.
 func New(config Config) *Syncer {
 	s := &Syncer{config: config, indexing: semaphore.NewWeighted(maxIndexing), busy: map[string]chan struct{}{}}
+	s.firstIndexing, s.cued, s.oversize = semaphore.NewWeighted(maxIndexing-1), map[string]bool{}, map[string]oversize{}
 	s.life, s.stop = context.WithCancelCause(context.Background())
 	return s
 }
@@ -101,7 +105,8 @@ func (s *Syncer) acquire(ctx context.Context, id string) (release func(), err er
 	}, nil
 }
 
-func parseNamespace(typed string) (string, error) {
+// ParseNamespace returns the normal form of a namespace as someone typed it.
+func ParseNamespace(typed string) (string, error) {
 	name, err := skill.ParseName(typed + "/x")
 	if err != nil {
 		err = fault.Invalid.New("%.100q is not a namespace", typed)
@@ -113,7 +118,7 @@ func parseNamespace(typed string) (string, error) {
 
 // Add follows a repository and syncs it. If it cannot be fetched, nothing changes.
 func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport, error) {
-	namespace, err := parseNamespace(request.Namespace)
+	namespace, err := ParseNamespace(request.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +126,7 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(namespace + "/" + remote.Identity()))
-	id := hex.EncodeToString(sum[:10])
+	id := repoID(namespace, remote)
 	release, err := s.acquire(ctx, id)
 	if err != nil {
 		return nil, err
@@ -147,11 +151,18 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 	if request.TagPrefix != nil {
 		repo.TagPrefix = *request.TagPrefix
 	}
+	predecessor, err := s.predecessor(ctx, repo, request.Replaces)
+	if err != nil {
+		return nil, err
+	}
 
 	report := &api.SyncReport{Published: []api.Published{}}
 	fetched, err := s.fetch(ctx, repo)
 	if err == nil {
 		err = s.config.Store.SaveRepo(ctx, repo, request.Public)
+	}
+	if err == nil && predecessor != "" {
+		err = s.config.Store.TakeOver(ctx, id, predecessor)
 	}
 	if err == nil {
 		err = s.record(ctx, repo, report, s.publish(ctx, repo, fetched, report))
@@ -174,7 +185,7 @@ func (s *Syncer) Sync(ctx context.Context, namespace string) ([]api.SyncReport, 
 		return nil, err
 	}
 	if namespace != "" {
-		if namespace, err = parseNamespace(namespace); err != nil {
+		if namespace, err = ParseNamespace(namespace); err != nil {
 			return nil, err
 		}
 		if repos = slices.DeleteFunc(repos, func(r store.Repo) bool { return r.Namespace != namespace }); len(repos) == 0 {
@@ -183,9 +194,11 @@ func (s *Syncer) Sync(ctx context.Context, namespace string) ([]api.SyncReport, 
 	}
 	reports := make([]api.SyncReport, len(repos))
 	var group errgroup.Group
-	group.SetLimit(maxSyncing)
+	slots := make(chan struct{}, maxSyncing)
 	for i := range repos {
+		done := pace(slots)
 		group.Go(func() error {
+			defer done()
 			reports[i].Published = []api.Published{}
 			repo, err := s.syncOne(ctx, repos[i].ID, &reports[i])
 			if err != nil {
@@ -222,7 +235,7 @@ func (s *Syncer) syncOne(ctx context.Context, id string, report *api.SyncReport)
 }
 
 func (s *Syncer) mirrorOf(repo *store.Repo, remote gitremote.Remote) *mirror.Mirror {
-	return &mirror.Mirror{Dir: filepath.Join(s.config.Dir, repo.ID+".git"), Remote: remote, Head: repo.Snapshots, Timeout: s.config.FetchTimeout}
+	return &mirror.Mirror{Dir: filepath.Join(s.config.Dir, repo.ID+".git"), Remote: remote, Head: repo.Snapshots, Timeout: s.config.FetchTimeout, MaxSize: s.config.MaxRepoSize}
 }
 
 // A fetch is a mirror that has something new.
@@ -243,10 +256,15 @@ func (s *Syncer) fetch(ctx context.Context, repo *store.Repo) (*fetch, error) {
 		return nil, err
 	}
 	fingerprint := fmt.Sprintf("%s %t %q", refs.Fingerprint(), repo.Snapshots, repo.TagPrefix)
+	if keys, err := s.config.Store.TagKeys(ctx, repo.Namespace); err != nil {
+		return nil, err
+	} else if len(keys) > 0 {
+		fingerprint += fmt.Sprintf(" %x", sha256.Sum256(fmt.Append(nil, keys)))
+	}
 	if fingerprint == repo.Refs {
 		return nil, nil
 	}
-	return &fetch{m, fingerprint}, m.Fetch(ctx, refs)
+	return &fetch{m, fingerprint}, s.download(ctx, m, refs)
 }
 
 // record saves and logs how a sync ended, and returns that failure or its own.
