@@ -199,3 +199,18 @@ func BenchmarkWebhookToInstallable(b *testing.B) {
 	}
 	b.ReportMetric(float64(worst.Milliseconds()), "worst-ms")
 }
+
+func TestSnapshotsWaitWhileSignedTagsAreRequired(t *testing.T) {
+	r, repo := registrytest.Start(t), gittest.New(t)
+	const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
+	repo.Skill("memo", "memo", "Text.")
+	repo.Commit("Start")
+	_, err := r.Admin().TagKeys(t.Context(), "oak", &api.TagKeys{Keys: []string{"nonsense"}})
+	contains(t, err, "key 1")
+	must(r.Admin().TagKeys(t.Context(), "oak", &api.TagKeys{Keys: []string{key}}))
+	report := r.Add(api.AddRepo{URL: repo.URL(), Namespace: "oak", Snapshots: new(true)})
+	contains(t, report.Problems, "a snapshot has no tag")
+	equal(t, "versions", report.Versions, 0)
+	must(r.Admin().TagKeys(t.Context(), "oak", &api.TagKeys{}))
+	equal(t, "versions without the rule", r.Sync()[0].Versions, 1)
+}
