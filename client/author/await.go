@@ -54,15 +54,14 @@ func (p *Publication) Await(ctx context.Context, patience time.Duration, waiting
 	defer cancel()
 	request := api.ProgressRequest{RepoRef: api.RepoRef{URL: p.URL, Namespace: p.Namespace}, Tag: p.Tag, Sync: true}
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		settled, err := p.look(ctx, request)
-		if settled {
+		switch settled, err := p.look(ctx, request); {
+		case settled:
 			return err
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("tag %s is pushed, but: %w", p.Tag, err)
-		}
-		if request.Sync {
+		case request.Sync:
 			request.Sync = false
 			waiting()
 		}
