@@ -31,6 +31,8 @@ import (
 
 // Config says how to run a registry.
 type Config struct {
+	Shared Shared
+
 	Dir          string        // the data folder; made if missing
 	Poll         time.Duration // how often to look for new tags; zero is never
 	FetchTimeout time.Duration // for one fetch of one repository; zero is DefaultFetchTimeout
@@ -80,12 +82,15 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 			_ = r.lock.Close()
 		}
 	}()
-	token, err := loadAdminToken(dir)
-	if err != nil {
+	if r.store, r.Signers, err = openStore(ctx, config); err != nil {
 		return nil, err
 	}
-	if r.store, r.Signers, err = openStore(ctx, dir); err != nil {
-		return nil, err
+	token, err := loadAdminToken(config.TokenFile(), !config.Location().Shared())
+	if err == nil {
+		err = dropForeignIndex(dir, r.store)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.store.Close())
 	}
 	if config.FetchTimeout == 0 {
 		config.FetchTimeout = DefaultFetchTimeout
@@ -103,6 +108,9 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	}).Routes()
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if config.Location().Shared() {
+		r.follow(ctx)
+	}
 	r.running.Go(func() { search.Run(ctx) })
 	r.running.Go(func() { r.saveDownloads(ctx) })
 	// So that the catalog's first visitor does not wait for the lists; if this fails, that visit tries again.

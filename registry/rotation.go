@@ -22,15 +22,15 @@ const (
 	NextPublicKeyFile = "signing-next.pub"
 )
 
-// RotateKey gives the stopped registry in dir a second key, unless it has one,
+// RotateKey gives the stopped registry a second key, unless it has one,
 // and signs every release with it. It returns both keys.
-func RotateKey(ctx context.Context, dir string) (old, next *trust.Key, err error) {
-	err = whileStopped(ctx, dir, func(s *store.Store, signers []*trust.Signer) error {
+func RotateKey(ctx context.Context, config Config) (old, next *trust.Key, err error) {
+	err = whileStopped(ctx, config, func(s *store.Store, signers []*trust.Signer) error {
 		if len(signers) == 1 {
-			if _, err := loadSecret(filepath.Join(dir, NextKeyFile), trust.GenerateKey); err != nil {
+			if _, err := loadSecret(config.NextKeyFile(), trust.GenerateKey); err != nil {
 				return err
 			}
-			if signers, err = withNextKey(ctx, dir, s, signers[0]); err != nil {
+			if signers, err = withNextKey(ctx, config, s, signers[0]); err != nil {
 				return err
 			}
 		}
@@ -40,33 +40,43 @@ func RotateKey(ctx context.Context, dir string) (old, next *trust.Key, err error
 	return old, next, err
 }
 
-// RetireKey makes the second key of the stopped registry in dir its only one.
+// RetireKey makes the second key of the stopped registry its only one.
 // The old key's signatures stay. It returns the key, and where the old one now is.
-func RetireKey(ctx context.Context, dir string) (key *trust.Key, retiredFile string, err error) {
-	err = whileStopped(ctx, dir, func(_ *store.Store, signers []*trust.Signer) error {
+func RetireKey(ctx context.Context, config Config) (key *trust.Key, retiredFile string, err error) {
+	err = whileStopped(ctx, config, func(_ *store.Store, signers []*trust.Signer) error {
 		if len(signers) == 1 {
-			return fault.Hint(fmt.Errorf("%s is the only signing key in %s", signers[0].Key.Fingerprint(), dir),
-				"add the next one with `skillpkg-registry rotate-key --data %s`", dir)
+			return fault.Hint(fmt.Errorf("%s is the only signing key in %s", signers[0].Key.Fingerprint(), config.Dir),
+				"add the next one with `skillpkg-registry rotate-key --data %s`", config.Dir)
 		}
-		current := filepath.Join(dir, SigningKeyFile)
+		current := config.keyFile()
 		old, err := os.ReadFile(current)
 		if err != nil {
 			return err
 		}
-		key, retiredFile = signers[1].Key, filepath.Join(dir, "signing-retired-"+signers[0].Key.ID()+".key")
+		key, retiredFile = signers[1].Key, config.besideKey("retired-"+signers[0].Key.ID())
 		if err := writeDurably(retiredFile, old); err != nil {
 			return err
 		}
-		return renameDurably(filepath.Join(dir, NextKeyFile), current)
+		return renameDurably(config.NextKeyFile(), current)
 	})
 	if err != nil {
 		return nil, "", err
 	}
-	return key, retiredFile, whileStopped(ctx, dir, func(*store.Store, []*trust.Signer) error { return nil })
+	return key, retiredFile, whileStopped(ctx, config, func(*store.Store, []*trust.Signer) error { return nil })
 }
 
-func whileStopped(ctx context.Context, dir string, do func(*store.Store, []*trust.Signer) error) error {
-	if _, err := os.Stat(filepath.Join(dir, store.DatabaseFile)); err != nil {
+// whileStopped holds the data folder. Replicas in other folders may run on.
+func whileStopped(ctx context.Context, config Config, do func(*store.Store, []*trust.Signer) error) error {
+	dir := config.Dir
+	if config.Location().Shared() {
+		s, err := store.Inspect(ctx, config.Location())
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(s.Close(), os.MkdirAll(dir, 0o700)); err != nil {
+			return err
+		}
+	} else if _, err := os.Stat(filepath.Join(dir, store.DatabaseFile)); err != nil {
 		return fault.Hint(fmt.Errorf("%s holds no registry: %w", dir, err), "name its data folder with --data")
 	}
 	lock, err := lockFolder(dir, "stop it first, and start it again afterwards")
@@ -74,7 +84,7 @@ func whileStopped(ctx context.Context, dir string, do func(*store.Store, []*trus
 		return err
 	}
 	defer lock.Close()
-	s, signers, err := openStore(ctx, dir)
+	s, signers, err := openStore(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -82,17 +92,26 @@ func whileStopped(ctx context.Context, dir string, do func(*store.Store, []*trus
 }
 
 // openStore returns the store, and the keys that have signed all of it, oldest first.
-func openStore(ctx context.Context, dir string) (*store.Store, []*trust.Signer, error) {
-	_, err := os.Stat(filepath.Join(dir, store.DatabaseFile))
-	signer, err := loadSigner(dir, errors.Is(err, fs.ErrNotExist))
+func openStore(ctx context.Context, config Config) (*store.Store, []*trust.Signer, error) {
+	dir, at := config.Dir, config.Location()
+	var signer *trust.Signer
+	s, err := store.OpenAt(ctx, at, func(isNew bool) (_ string, err error) {
+		if _, err := os.Stat(filepath.Join(dir, store.DatabaseFile)); err == nil && isNew && at.Shared() {
+			return "", fault.Hint(fault.Conflict.New("%s is empty, and %s holds a registry", at, dir),
+				"move it there with `skillpkg-registry migrate`, or choose another --data folder")
+		}
+		if signer, err = loadSigner(config.keyFile(), isNew); err != nil {
+			return "", err
+		}
+		if isNew { // here, so that replicas which start together make one token
+			_, err = loadAdminToken(config.TokenFile(), true)
+		}
+		return signer.Key.Fingerprint(), err
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := store.Open(ctx, dir, signer.Key.Fingerprint())
-	if err != nil {
-		return nil, nil, err
-	}
-	signers, err := withNextKey(ctx, dir, s, signer)
+	signers, err := withNextKey(ctx, config, s, signer)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, PublicKeyFile), signer.Key.PEM(), 0o644)
 	}
@@ -102,9 +121,9 @@ func openStore(ctx context.Context, dir string) (*store.Store, []*trust.Signer, 
 	return s, signers, nil
 }
 
-// withNextKey returns signer, and the next key too if dir has one.
-func withNextKey(ctx context.Context, dir string, s *store.Store, signer *trust.Signer) ([]*trust.Signer, error) {
-	path, publicPath := filepath.Join(dir, NextKeyFile), filepath.Join(dir, NextPublicKeyFile)
+// withNextKey returns signer, and the next key too if there is one.
+func withNextKey(ctx context.Context, config Config, s *store.Store, signer *trust.Signer) ([]*trust.Signer, error) {
+	path, publicPath := config.NextKeyFile(), filepath.Join(config.Dir, NextPublicKeyFile)
 	next, err := readSigner(path, func() ([]byte, error) { return nil, fs.ErrNotExist })
 	if errors.Is(err, fs.ErrNotExist) {
 		r, err := s.Rotation(ctx)
@@ -120,7 +139,7 @@ func withNextKey(ctx context.Context, dir string, s *store.Store, signer *trust.
 		return nil, err
 	}
 	if next.Key.Fingerprint() == signer.Key.Fingerprint() {
-		return nil, fault.Hint(fmt.Errorf("%s holds the same key as %s", path, SigningKeyFile), "delete %s", path)
+		return nil, fault.Hint(fmt.Errorf("%s holds the same key as %s", path, config.keyFile()), "delete %s", path)
 	}
 	if err := s.Rotate(ctx, next.Key.Fingerprint(), next.Sign); err != nil {
 		return nil, err

@@ -22,12 +22,11 @@ const (
 )
 
 // loadSigner reads the signing key, and makes one for a registry that is new.
-func loadSigner(dir string, isNew bool) (*trust.Signer, error) {
-	path := filepath.Join(dir, SigningKeyFile)
+func loadSigner(path string, isNew bool) (*trust.Signer, error) {
 	return readSigner(path, func() ([]byte, error) {
 		if !isNew {
-			return nil, fault.Hint(fmt.Errorf("%s is missing, but the database beside it is not new", path),
-				"restore the key from a backup: projects have pinned it")
+			return nil, fault.Hint(fmt.Errorf("%s is missing, but the database is not new", path),
+				"name the key with --signing-key, or restore it from a backup: projects have pinned it")
 		}
 		return trust.GenerateKey()
 	})
@@ -45,8 +44,12 @@ func readSigner(path string, create func() ([]byte, error)) (*trust.Signer, erro
 	return signer, nil
 }
 
-func loadAdminToken(dir string) (string, error) {
-	return loadSecret(filepath.Join(dir, AdminTokenFile), func() ([]byte, error) {
+func loadAdminToken(path string, mayCreate bool) (string, error) {
+	return loadSecret(path, func() ([]byte, error) {
+		if !mayCreate {
+			return nil, fault.Hint(fmt.Errorf("%s is missing, and replicas must have the same admin token", path),
+				"name a copy of the others' with --admin-token-file")
+		}
 		return []byte("skp_" + strings.ToLower(rand.Text()) + "\n"), nil
 	})
 }

@@ -119,7 +119,7 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 		return next.Sign(manifest)
 	}), "canceled")
 	equal(t, "close", s.Close(), nil)
-	_, _, err := registry.RotateKey(t.Context(), r.Dir)
+	_, _, err := registry.RotateKey(t.Context(), registry.Config{Dir: r.Dir})
 	contains(t, err, "signing-next.key is missing")
 	equal(t, "the key", os.WriteFile(nextPath, pem, 0o600), nil)
 

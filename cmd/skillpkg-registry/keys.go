@@ -8,36 +8,37 @@ import (
 )
 
 func rotateKeyCommand(out *console.Console) *cobra.Command {
-	var dir string
+	var config registry.Config
 	cmd := &cobra.Command{
 		Use:   "rotate-key",
 		Short: "Add a second signing key, and sign every release with it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			old, next, err := registry.RotateKey(cmd.Context(), dir)
+			old, next, err := registry.RotateKey(cmd.Context(), config)
 			if err != nil {
 				return err
 			}
-			out.Notef("Every release is signed by both keys, and new ones will be. Back up %s.", registry.NextKeyFile)
+			out.Notef("Every release is signed by both keys, and new ones will be. Back up %s.", config.NextKeyFile())
 			out.Printf("old key: %s", old.Fingerprint())
 			out.Printf("new key: %s", next.Fingerprint())
 			out.Notef("Each project moves over with: skillpkg init --registry URL --key %s", next.Fingerprint())
-			out.Notef("When all have, run: skillpkg-registry retire-key --data %s", dir)
+			out.Notef("When all have, run: skillpkg-registry retire-key --data %s", config.Dir)
 			return nil
 		},
 	}
-	dataFlag(cmd, &dir)
+	dataFlag(cmd, &config.Dir)
+	sharedFlags(cmd, &config.Shared)
 	return cmd
 }
 
 func retireKeyCommand(out *console.Console) *cobra.Command {
-	var dir string
+	var config registry.Config
 	cmd := &cobra.Command{
 		Use:   "retire-key",
 		Short: "Stop signing with the older of two keys",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			key, retiredFile, err := registry.RetireKey(cmd.Context(), dir)
+			key, retiredFile, err := registry.RetireKey(cmd.Context(), config)
 			if err != nil {
 				return err
 			}
@@ -46,7 +47,8 @@ func retireKeyCommand(out *console.Console) *cobra.Command {
 			return nil
 		},
 	}
-	dataFlag(cmd, &dir)
+	dataFlag(cmd, &config.Dir)
+	sharedFlags(cmd, &config.Shared)
 	return cmd
 }
 

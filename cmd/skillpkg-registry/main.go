@@ -38,6 +38,7 @@ func main() {
 	}
 	root.SetVersionTemplate("skillpkg-registry {{.Version}}\n")
 	root.AddCommand(serveCommand(out), rotateKeyCommand(out), retireKeyCommand(out))
+	root.AddCommand(storageCommands(out)...)
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		if !parsed {
 			err = fault.Hint(fault.Usage.New("%w", err), "see `%s --help`", cmd.CommandPath())

@@ -81,7 +81,11 @@ func openFolder(dir string) (*blobs, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &blobs{bucket, dir, weighted[blobKey](layerCacheBytes, func(b cachedBlob) int { return len(b.data) })}, nil
+	return &blobs{bucket, dir, newLayerCache()}, nil
+}
+
+func newLayerCache() *otter.Cache[blobKey, cachedBlob] {
+	return weighted[blobKey](layerCacheBytes, func(b cachedBlob) int { return len(b.data) })
 }
 
 // path returns a blob's local file, or "" if the bucket is not local.

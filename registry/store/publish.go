@@ -64,6 +64,9 @@ func (s *Store) Publish(ctx context.Context, p *Publication) (kept map[int]artif
 	}
 	kept = map[int]artifact.Digest{}
 	return kept, s.write(ctx, func(c *change) error {
+		if err := s.mayPublish(ctx, c, p.Repo.ID); err != nil {
+			return err
+		}
 		// The transaction ends with ctx already; to watch it in each statement too is slow.
 		w := &rowWriter{ctx: context.WithoutCancel(ctx), change: c, statements: map[string]*sql.Stmt{}}
 		for name, state := range p.Skills {

@@ -33,7 +33,12 @@ const rotationBatch = 2000
 // that lacks it, carrying on from wherever an earlier call was cut short.
 // Releases published from here on must come with that signature.
 func (s *Store) Rotate(ctx context.Context, fingerprint string, sign func(manifest []byte) (artifact.Referrer, error)) error {
-	_, err := s.writer.ExecContext(ctx, `INSERT INTO rotation (id, fingerprint, skill, version, done) VALUES (1, $1, '', '', FALSE) ON CONFLICT DO NOTHING`, fingerprint)
+	s.keys = append(s.keys, fingerprint)
+	// As a change, so that another replica's Publish is either before it or sees it.
+	err := s.write(ctx, func(c *change) error {
+		_, err := c.ExecContext(ctx, `INSERT INTO rotation (id, fingerprint, skill, version, done) VALUES (1, $1, '', '', FALSE) ON CONFLICT DO NOTHING`, fingerprint)
+		return err
+	})
 	for err == nil {
 		var at Rotation
 		switch at, err = s.Rotation(ctx); {
@@ -70,6 +75,9 @@ func (s *Store) signBatch(ctx context.Context, at Rotation, sign func([]byte) (a
 	}
 	return s.write(ctx, func(c *change) error {
 		w := &rowWriter{ctx: context.WithoutCancel(ctx), change: c, statements: map[string]*sql.Stmt{}}
+		if !w.exec(`UPDATE rotation SET done = FALSE WHERE skill = $1 AND version = $2 AND NOT done`, at.skill, at.version) {
+			return w.err // another replica has signed this batch
+		}
 		for i, r := range batch {
 			w.referrer(r.skill, r.version, r.Referrer)
 			if w.err == nil && (i == 0 || r.skill != at.skill) {

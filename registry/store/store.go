@@ -20,6 +20,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
@@ -35,37 +36,18 @@ const DatabaseFile = "registry.db"
 
 // A Store is safe for concurrent use.
 type Store struct {
+	at       Location
+	instance string
+	keys     []string           // the fingerprints that this process signs with
+	leases   sync.Map           // the holder's name, by repository, of those that it has taken
+	waiting  chan chan struct{} // callers of CatchUp
+
 	reader, writer *sql.DB
 	blobs          *blobs
 	cache          *cache
 	directory      directory
 	downloads      unsaved
 	keyring        keyring
-}
-
-// Open opens or creates the store in dir. It refuses a store whose releases
-// were signed by another key than the one with this fingerprint.
-func Open(ctx context.Context, dir, fingerprint string) (_ *Store, err error) {
-	s := &Store{cache: newCache()}
-	path := filepath.Join(dir, DatabaseFile)
-	if s.reader, s.writer, err = openSQLite(path); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			_ = s.Close()
-		}
-	}()
-	if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := s.claim(ctx, fingerprint); err != nil {
-		return nil, err
-	}
-	if s.blobs, err = openFolder(filepath.Join(dir, "blobs")); err != nil {
-		return nil, err
-	}
-	return s, s.Refresh(ctx)
 }
 
 // openSQLite gives writers one connection to queue for, so none meets a busy database.
@@ -97,12 +79,20 @@ func openSQLite(path string) (reader, writer *sql.DB, err error) {
 	return reader, writer, nil
 }
 
-func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
+func (s *Store) migrator() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, s.writer, files)
+	dialect := goose.DialectSQLite3
+	if s.at.Shared() {
+		dialect = goose.DialectPostgres
+	}
+	return goose.NewProvider(dialect, s.writer, files)
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	provider, err := s.migrator()
 	if err != nil {
 		return err
 	}
@@ -183,7 +173,15 @@ func (s *Store) write(ctx context.Context, do func(*change) error) error {
 
 // each calls scan for every row of a query.
 func (s *Store) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := s.reader.QueryContext(ctx, query, args...)
+	return eachIn(ctx, s.reader, scan, query, args...)
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func eachIn(ctx context.Context, db querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}

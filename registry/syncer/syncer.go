@@ -76,8 +76,21 @@ func (s *Syncer) Close() {
 	s.running.Wait()
 }
 
-// acquire waits, while ctx lasts, for a repository to be free. One that is free it takes regardless.
+// acquire waits, while ctx lasts, for a repository to be free on every replica. One that is free it takes regardless.
 func (s *Syncer) acquire(ctx context.Context, id string) (release func(), err error) {
+	releaseHere, err := s.acquireHere(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	releaseLease, err := s.config.Store.Lease(s.life, ctx.Done(), id)
+	if err != nil {
+		releaseHere()
+		return nil, err
+	}
+	return func() { releaseLease(); releaseHere() }, nil
+}
+
+func (s *Syncer) acquireHere(ctx context.Context, id string) (release func(), err error) {
 	s.mu.Lock()
 	for s.busy[id] != nil {
 		ended := s.busy[id]

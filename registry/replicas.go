@@ -1,0 +1,67 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+// Shared is what the replicas of one registry have in common. With the zero
+// value, all is in the data folder.
+type Shared struct {
+	Database   string // postgres://…; never show it
+	Blobs      string // s3://…; never show it
+	KeyFile    string // the signing key; the next one is beside it
+	AdminToken string // a file too
+}
+
+// Location returns where the registry's store is.
+func (c Config) Location() store.Location {
+	return store.Location{Dir: c.Dir, Database: c.Shared.Database, Blobs: c.Shared.Blobs}
+}
+
+// TokenFile returns the file that holds the admin token.
+func (c Config) TokenFile() string {
+	return cmp.Or(c.Shared.AdminToken, filepath.Join(c.Dir, AdminTokenFile))
+}
+
+func (c Config) keyFile() string {
+	return cmp.Or(c.Shared.KeyFile, filepath.Join(c.Dir, SigningKeyFile))
+}
+
+// NextKeyFile returns the file that holds the second key of a rotation.
+func (c Config) NextKeyFile() string { return c.besideKey("next") }
+
+func (c Config) besideKey(name string) string {
+	return strings.TrimSuffix(c.keyFile(), ".key") + "-" + name + ".key"
+}
+
+// dropForeignIndex removes a search index that followed another database.
+func dropForeignIndex(dir string, s *store.Store) error {
+	path := filepath.Join(dir, "search.source")
+	if source, _ := os.ReadFile(path); string(source) == s.Instance() { // unreadable counts as another
+		return nil
+	}
+	if err := os.RemoveAll(filepath.Join(dir, "search")); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(s.Instance()), 0o600)
+}
+
+// follow keeps a replica up with the others. The requests of one command may each
+// reach another replica, so those to the API first wait for all that came before.
+func (r *Registry) follow(ctx context.Context) {
+	r.running.Go(func() { r.store.Follow(ctx, r.log) })
+	next := r.Handler
+	r.Handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if strings.HasPrefix(req.URL.Path, "/api/") || req.Method != http.MethodGet && req.Method != http.MethodHead {
+			r.store.CatchUp()
+		}
+		next.ServeHTTP(w, req)
+	})
+}
