@@ -13,7 +13,7 @@ import (
 
 // replica opens the registry's database a second time, as another process would.
 func replica(t *testing.T, r *registrytest.Registry) (s *store.Store, outsider, admin access.Caller) {
-	s = must(store.Open(t.Context(), r.Dir, r.Key.Fingerprint()))
+	s = r.OpenStore()
 	t.Cleanup(func() { must(0, s.Close()) })
 	guard := access.NewGuard(s, r.Token)
 	return s, must(guard.Identify("")), must(guard.Identify(r.Token))

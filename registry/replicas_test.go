@@ -17,7 +17,7 @@ import (
 	"github.com/skillpkg/skillpkg/registry/registrytest"
 )
 
-func replica(t *testing.T, shared registry.Shared) *registrytest.Registry {
+func startReplica(t *testing.T, shared registry.Shared) *registrytest.Registry {
 	return registrytest.StartWith(t, registry.Config{Dir: t.TempDir(), Shared: shared})
 }
 
@@ -36,7 +36,7 @@ func TestReplicasStartTogetherAndShareTheWork(t *testing.T) {
 		all.Go(func() { equal(t, "start", open(shared), nil) })
 	}
 	all.Wait()
-	a, b := replica(t, shared), replica(t, shared)
+	a, b := startReplica(t, shared), startReplica(t, shared)
 	a.Publish(repo.URL(), "oak")
 	_, err := download(t, b, true, refOf(t, b, "oak/memo", ""))
 	equal(t, "download", err, nil)
@@ -69,17 +69,17 @@ func TestReplicasStartTogetherAndShareTheWork(t *testing.T) {
 func TestKeysRotateUnderRunningReplicas(t *testing.T) {
 	t.Parallel()
 	config, repo := registry.Config{Dir: t.TempDir(), Shared: registrytest.NewShared(t)}, kit(t)
-	stale := replica(t, config.Shared)
+	stale := startReplica(t, config.Shared)
 	stale.Publish(repo.URL(), "oak")
 	_, next, err := registry.RotateKey(t.Context(), config)
 	equal(t, "rotation", err, nil)
 	repo.Skill("memo", "memo", "Write a short memo.")
 	repo.Release("v1.1.0")
 	contains(t, stale.Sync()[0].Repo.Error, "lacks the registry's new signing key")
-	contains(t, published(replica(t, config.Shared).Sync()[0]), "oak/memo [1.1.0]")
+	contains(t, published(startReplica(t, config.Shared).Sync()[0]), "oak/memo [1.1.0]")
 	_, _, err = registry.RetireKey(t.Context(), config)
 	equal(t, "retirement", err, nil)
-	equal(t, "key", replica(t, config.Shared).Key.Fingerprint(), next.Fingerprint())
+	equal(t, "key", startReplica(t, config.Shared).Key.Fingerprint(), next.Fingerprint())
 	equal(t, "faults", must(registry.Check(t.Context(), config)).Faults, nil)
 }
 

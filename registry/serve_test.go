@@ -111,6 +111,7 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 }
 
 func TestChangedBytesReachTheClientAsTheyAre(t *testing.T) {
+	registrytest.NeedsEmbedded(t)
 	t.Parallel()
 	r, repo := registrytest.StartWith(t, registry.Config{Log: slog.New(slog.DiscardHandler)}), kit(t)
 	noise := make([]byte, 1500_000) // too large to be cached
@@ -143,7 +144,7 @@ func TestDataFolder(t *testing.T) {
 	for _, name := range []string{"signing.key", "admin.token", "registry.db", "registry.db-wal"} {
 		equal(t, name, must(os.Stat(filepath.Join(r.Dir, name))).Mode(), 0o600)
 	}
-	config := registry.Config{Dir: r.Dir}
+	config := registrytest.Config(t, r.Dir)
 	_, err := registry.Open(t.Context(), config)
 	contains(t, err, "another registry is running")
 	r.Stop()

@@ -111,7 +111,7 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 
 	// As rotate-key leaves the folder if it dies in its second transaction.
 	old, pem, nextPath := r.Key, must(trust.GenerateKey()), filepath.Join(r.Dir, registry.NextKeyFile)
-	next, s, signed := must(trust.LoadSigner(pem, nil)), must(store.Open(t.Context(), r.Dir, old.Fingerprint())), 0
+	next, s, signed := must(trust.LoadSigner(pem, nil)), r.OpenStore(), 0
 	contains(t, s.Rotate(t.Context(), next.Key.Fingerprint(), func(manifest []byte) (artifact.Referrer, error) {
 		if signed++; signed == skills*tags {
 			return artifact.Referrer{}, context.Canceled
@@ -119,7 +119,7 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 		return next.Sign(manifest)
 	}), "canceled")
 	equal(t, "close", s.Close(), nil)
-	_, _, err := registry.RotateKey(t.Context(), registry.Config{Dir: r.Dir})
+	_, _, err := registry.RotateKey(t.Context(), registrytest.Config(t, r.Dir))
 	contains(t, err, "signing-next.key is missing")
 	equal(t, "the key", os.WriteFile(nextPath, pem, 0o600), nil)
 

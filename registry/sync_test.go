@@ -294,6 +294,7 @@ func TestFetchTimesOut(t *testing.T) {
 }
 
 func TestNoVersionWithoutItsLayer(t *testing.T) {
+	registrytest.NeedsEmbedded(t)
 	t.Parallel()
 	r, repo := registrytest.StartWith(t, registry.Config{Log: slog.New(slog.DiscardHandler)}), kit(t)
 	folder := filepath.Join(r.Dir, "blobs", "zstd")

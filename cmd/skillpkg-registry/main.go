@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -67,11 +66,12 @@ func serveCommand(out *console.Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			announce(out, listener.Addr().(*net.TCPAddr), config.Dir, r.Key.Fingerprint())
+			announce(out, listener.Addr().(*net.TCPAddr), config.Dir, config.TokenFile(), r.Key.Fingerprint())
 			return errors.Join(r.Serve(cmd.Context(), listener), r.Close())
 		},
 	}
 	dataFlag(cmd, &config.Dir)
+	sharedFlags(cmd, &config.Shared)
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
 	cmd.Flags().DurationVar(&config.Poll, "poll", time.Minute, "how often to look for new tags; 0 is never")
 	cmd.Flags().DurationVar(&config.FetchTimeout, "fetch-timeout", registry.DefaultFetchTimeout, "how long one git fetch may take")
@@ -80,7 +80,7 @@ func serveCommand(out *console.Console) *cobra.Command {
 	return cmd
 }
 
-func announce(out *console.Console, addr *net.TCPAddr, dir, fingerprint string) {
+func announce(out *console.Console, addr *net.TCPAddr, dir, tokenFile, fingerprint string) {
 	url := "http://" + addr.String()
 	if addr.IP.IsUnspecified() {
 		url = "http://127.0.0.1:" + strconv.Itoa(addr.Port)
@@ -89,7 +89,7 @@ func announce(out *console.Console, addr *net.TCPAddr, dir, fingerprint string) 
 	out.Notef("Signing key: %s", fingerprint)
 	out.Notef("")
 	out.Notef("To publish a repository's tags:")
-	out.Notef(`  export SKILLPKG_REGISTRY=%s SKILLPKG_TOKEN="$(cat %q)"`, url, filepath.Join(dir, registry.AdminTokenFile))
+	out.Notef(`  export SKILLPKG_REGISTRY=%s SKILLPKG_TOKEN="$(cat %q)"`, url, tokenFile)
 	out.Notef("  skillpkg repo add URL --namespace NAME --public")
 	out.Notef("To use this registry in a project:")
 	out.Notef("  skillpkg init --registry %s --key %s", url, fingerprint)

@@ -3,6 +3,7 @@ package rig
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,8 @@ type Registry struct {
 	Listen string   // its --listen; if empty, Start picks a free loopback port and keeps it
 	Flags  []string // more flags for serve
 	Env    []string // more variables
+
+	TokenFile string // where Flags put the admin token, if not in Data
 
 	URL   string // set by Start
 	Token string // the admin's; set by Start
@@ -50,7 +53,7 @@ func (r *Registry) Start() error {
 			continue
 		}
 		go func() { _, _ = io.Copy(io.Discard, stdout) }() // a full pipe would block the registry
-		token, err := os.ReadFile(filepath.Join(r.Data, "admin.token"))
+		token, err := os.ReadFile(cmp.Or(r.TokenFile, filepath.Join(r.Data, "admin.token")))
 		if err != nil {
 			_ = r.Stop()
 			return err

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -41,6 +40,9 @@ func StartWith(t testing.TB, config registry.Config) *Registry {
 	if config.Dir == "" {
 		config.Dir = t.TempDir()
 	}
+	if config.Shared == (registry.Shared{}) {
+		config.Shared = Config(t, config.Dir).Shared
+	}
 	if config.Log == nil {
 		config.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
@@ -56,7 +58,7 @@ func StartWith(t testing.TB, config registry.Config) *Registry {
 		}
 	})
 	t.Cleanup(stop)
-	token, err := os.ReadFile(filepath.Join(config.Dir, registry.AdminTokenFile))
+	token, err := os.ReadFile(config.TokenFile())
 	if err != nil {
 		t.Fatal(err)
 	}

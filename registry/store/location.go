@@ -162,7 +162,12 @@ func openBucket(ctx context.Context, rawURL string) (*blobs, error) {
 	if endpoint, err := url.Parse(u.Query().Get("endpoint")); err != nil || u.User != nil || endpoint.User != nil {
 		return nil, fault.Hint(fault.Usage.New("--blobs takes no credentials, and its endpoint must be a URL"), example)
 	}
-	bucket, err := blob.OpenBucket(ctx, rawURL)
+	// Digests cover every layer, and the SDK would log each one that comes without a checksum.
+	if query := u.Query(); !query.Has("response_checksum_validation") {
+		query.Set("response_checksum_validation", "when_required")
+		u.RawQuery = query.Encode()
+	}
+	bucket, err := blob.OpenBucket(ctx, u.String())
 	if err != nil {
 		// The outer error quotes the whole URL.
 		for errors.Unwrap(err) != nil {
