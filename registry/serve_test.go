@@ -18,8 +18,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -44,7 +42,8 @@ func ask(r *registrytest.Registry, request string, headers ...string) *httptest.
 }
 
 // Two registries that differ only in a private namespace must give an outsider the same answers.
-func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
+// TestEveryRouteAgainstEveryCaller is the one that needs a row for each route.
+func TestPrivateLooksLikeMissing(t *testing.T) {
 	t.Parallel()
 	with, without, secret, open := registrytest.Start(t), registrytest.Start(t), kit(t), gittest.New(t)
 	open.Skill("door", "door", "Write a memo.")
@@ -70,6 +69,13 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 		api.SkillsPath + "/:namespace/:name": {"GET /api/v1/skills/secret/memo", "GET /api/v1/skills/secret/memo?range=9", "GET /api/v1/skills/secret/memos"},
 		api.ReposPath:                        {"GET /api/v1/repos", `=POST /api/v1/repos {"namespace":"secret"}`},
 		api.SyncPath:                         {`POST /api/v1/sync {"namespace":"secret"}`},
+		api.WhoAmIPath:                       {"=GET /api/v1/whoami"},
+		api.TokensPath:                       nil, // tokens say nothing of what exists
+		api.TokensPath + "/:token":           nil,
+		api.NamespacesPath:                   {"GET /api/v1/namespaces"},
+		api.NamespacesPath + "/:namespace":   {"PATCH /api/v1/namespaces/secret {}"},
+		api.LogPath:                          {"GET /api/v1/log?namespace=secret"},
+		"/v2/token":                          {"GET /v2/token?scope=repository:secret/memo:pull"},
 		"/v2/_catalog":                       {"GET /v2/_catalog"},
 		"/v2/:namespace/:name/tags/list":     {"GET /v2/secret/memo/tags/list"},
 		"/v2/:namespace/:name/manifests/:reference": {"GET /v2/secret/memo/manifests/latest", "HEAD /v2/secret/memo/manifests/" + digest,
@@ -85,11 +91,7 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 	requests[api.RemoveRepoPath] = []string{`=POST /api/v1/repos/remove {"namespace":"secret","url":"https://example.com/none.git"}`}
 	requests[api.HooksPath+"/:id"] = []string{"=POST " + hookOf(t, with, secret.URL()).Path + " {}"}
 	requests[api.TagKeysPath+"/:namespace"] = []string{"=GET /api/v1/tag-keys/secret"}
-	for _, route := range with.Handler.(*gin.Engine).Routes() {
-		if _, ok := requests[route.Path]; !ok {
-			t.Errorf("route %s has no row", route.Path)
-		}
-	}
+	outsider, otherOutsider := issue(t, with.Admin(), "out", api.Admin, "open"), issue(t, without.Admin(), "out", api.Admin, "open")
 	signature := regexp.MustCompile(`"sig":"[^"]*"`) // each registry has its own key
 	whole := func(res *httptest.ResponseRecorder) string {
 		return fmt.Sprint(res.Code, res.Header(), signature.ReplaceAllString(res.Body.String(), ""))
@@ -101,6 +103,10 @@ func TestPrivateLooksLikeMissingOnEveryRoute(t *testing.T) {
 			equal(t, request+": the admin sees no difference", same,
 				whole(ask(with, request, "Authorization", "Bearer "+with.Token)) == whole(ask(without, request, "Authorization", "Bearer "+without.Token)))
 			equal(t, request, whole(ask(with, request)), whole(ask(without, request)))
+			if !strings.Contains(request, "/whoami") && !strings.Contains(request, "/v2/token") && request != "GET /api/v1/repos" { // these describe the token, or the time
+				equal(t, request+" with another namespace's token", whole(ask(with, request, "Authorization", "Bearer "+outsider.Token)),
+					whole(ask(without, request, "Authorization", "Bearer "+otherOutsider.Token)))
+			}
 			if request != "GET /healthz" {
 				equal(t, request+" with a bad token", ask(with, request, "Authorization", "Bearer "+without.Token).Code, http.StatusUnauthorized)
 			}

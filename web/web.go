@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -44,7 +46,14 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func New(config Config) http.Handler {
 	c := &catalog{config, newCache()}
 	mux := http.NewServeMux()
-	for pattern, h := range map[string]func(*visit) error{
+	for pattern, h := range c.routes() {
+		mux.Handle(pattern, c.handle(h))
+	}
+	return gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(mux))
+}
+
+func (c *catalog) routes() map[string]func(*visit) error {
+	return map[string]func(*visit) error{
 		"/":                              func(*visit) error { return errMissing },
 		"GET /{$}":                       c.home,
 		"GET /search":                    c.search,
@@ -60,11 +69,11 @@ func New(config Config) http.Handler {
 		"POST /signin":       c.signIn,
 		"POST /signout":      c.signOut,
 		"GET /assets/{file}": serveAsset,
-	} {
-		mux.Handle(pattern, c.handle(h))
 	}
-	return gzhttp.GzipHandler(http.NewCrossOriginProtection().Handler(mux))
 }
+
+// Patterns lists the routes, as patterns of an http.ServeMux.
+func Patterns() []string { return slices.Sorted(maps.Keys(new(catalog).routes())) }
 
 // A visit is one request, and who made it.
 type visit struct {

@@ -42,7 +42,7 @@ func ParseURL(rawURL string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(rawURL), "/"))
 	switch {
 	case strings.Contains(rawURL, "@"):
-		return nil, fault.Hint(fault.Invalid.New("a registry's URL may not hold credentials"), "put the token in SKILLPKG_TOKEN")
+		return nil, fault.Hint(fault.Invalid.New("a registry's URL may not hold credentials"), "give the token to `skillpkg login`, or put it in SKILLPKG_TOKEN")
 	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.RawQuery != "" || u.Fragment != "":
 		return nil, fault.Hint(fault.Invalid.New("%q is not a registry's URL", rawURL), "write it like https://skills.example.com")
 	case u.Scheme == "http" && !IsLoopback(u.Hostname()):
@@ -157,5 +157,5 @@ func (c *Client) HintToken(err error) error {
 	if c.Token != "" {
 		return err
 	}
-	return fault.Hint(err, "no token was sent; for what is private, set SKILLPKG_TOKEN and SKILLPKG_REGISTRY=%s", c.URL)
+	return fault.Hint(err, "no token was sent; for what is private, run `skillpkg login %s`, or set SKILLPKG_TOKEN and SKILLPKG_REGISTRY", c.URL)
 }

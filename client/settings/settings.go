@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/skillpkg/skillpkg/client/remote"
@@ -17,6 +16,7 @@ import (
 type Settings struct {
 	Registry  string        // the registry that Token is for
 	Token     string        // sent to Registry, and nowhere else
+	Logins    bool          // use the tokens that Login stored, where Token does not apply
 	Cache     string        // the cache folder
 	Home      string        // the folder of the user's own manifest and tokens
 	Timeout   time.Duration // how long a server may stall
@@ -28,7 +28,8 @@ type Settings struct {
 func FromEnvironment() (Settings, error) {
 	s := Settings{
 		Registry:  os.Getenv("SKILLPKG_REGISTRY"),
-		Token:     strings.TrimSpace(os.Getenv("SKILLPKG_TOKEN")),
+		Token:     CleanToken(os.Getenv("SKILLPKG_TOKEN")),
+		Logins:    true,
 		Cache:     os.Getenv("SKILLPKG_CACHE"),
 		Home:      os.Getenv("SKILLPKG_HOME"),
 		RolloutID: os.Getenv("SKILLPKG_ROLLOUT_ID"),
@@ -75,6 +76,11 @@ func (s Settings) Connect(url string) (*remote.Client, error) {
 	}
 	if own, err := remote.ParseURL(s.Registry); err == nil && own.String() == c.URL {
 		c.Token = s.Token
+	}
+	if c.Token == "" && s.Logins {
+		if c.Token, err = s.storedToken(c.URL); err != nil {
+			return nil, err
+		}
 	}
 	if s.Timeout > 0 {
 		c.Timeout = s.Timeout

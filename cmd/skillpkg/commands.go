@@ -44,6 +44,7 @@ func (a *app) commands() []commandGroup {
 			a.signCommand(),
 		}},
 		{"Operators", []*cobra.Command{
+			a.loginCommand(), a.logoutCommand(), a.namespaceCommand(), a.tokenCommand(), a.logCommand(),
 			a.repoCommand(),
 		}},
 	}

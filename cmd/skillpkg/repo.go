@@ -29,7 +29,7 @@ func (a *app) repoAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add URL --namespace NS",
 		Short: "Publish a repository's tags, now and as they come",
-		Long: `Publish a repository's tags, now and as they come. Needs the admin token.
+		Long: `Publish a repository's tags, now and as they come. Needs an admin of all namespaces.
 
 Adding a repository again syncs it, and changes only the flags that you give:
 --public=false makes the namespace private.`,

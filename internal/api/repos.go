@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The routes that manage repositories. All need the admin token.
+// The routes that manage repositories. Adding one needs an admin of all namespaces.
 const (
 	ReposPath = "/api/v1/repos" // GET: []Repo. POST AddRepo: SyncReport
 	SyncPath  = "/api/v1/sync"  // POST SyncRequest: []SyncReport

@@ -80,6 +80,14 @@ func (c Caller) RequireNamespaceAdmin(namespace string) error { return c.require
 // RequireAdmin returns an error unless the caller may manage the whole registry.
 func (c Caller) RequireAdmin() error { return c.require(api.Admin, api.AllNamespaces) }
 
+// RequireSomewhere returns an error unless the caller has a role in some namespace.
+func (c Caller) RequireSomewhere(role api.Role) error {
+	if c.Anonymous() {
+		return c.require(role, api.AllNamespaces)
+	}
+	return c.require(role, c.token.Namespaces[0]) // a token has one role in all of them
+}
+
 // require looks at the token alone, so its answer cannot tell what exists.
 func (c Caller) require(role api.Role, namespace string) error {
 	switch {

@@ -39,6 +39,9 @@ func (s *Server) setChannel(c *gin.Context, caller access.Caller) error {
 	} else if change.Canary != "" {
 		detail += fmt.Sprintf(", %s for %d%%", change.Canary, change.Percent)
 	}
+	if err := caller.Record(ctx, "channel.set", sk.Name, detail); err != nil {
+		return err
+	}
 	s.Log.Info("channel changed", "skill", sk.Name, "to", detail)
 	c.JSON(http.StatusOK, change)
 	return nil

@@ -41,6 +41,9 @@ func unknownName(caller access.Caller) error {
 }
 
 func ping(c *gin.Context, _ access.Caller) error {
+	if c.GetHeader("Authorization") == "" {
+		return errLogIn
+	}
 	c.Header("Docker-Distribution-API-Version", "registry/2.0")
 	c.JSON(http.StatusOK, struct{}{})
 	return nil

@@ -12,9 +12,9 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/access"
 	"github.com/skillpkg/skillpkg/registry/store"
-	"github.com/skillpkg/skillpkg/registry/syncer"
 	"github.com/skillpkg/skillpkg/registry/webhook"
 )
 
@@ -137,7 +137,7 @@ func (s *Server) progress(c *gin.Context, caller access.Caller) error {
 
 func (s *Server) tagKeys(c *gin.Context, caller access.Caller) error {
 	ctx := c.Request.Context()
-	namespace, err := syncer.ParseNamespace(c.Param("namespace"))
+	namespace, err := skill.ParseNamespace(c.Param("namespace"))
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,7 @@ func publishing(h func(*gin.Context, *store.Skill) error) handler {
 			if err := caller.RequirePublish(namespace); err != nil {
 				return err
 			}
+			c.Request = c.Request.WithContext(store.WithActor(c.Request.Context(), caller.Actor()))
 			return h(c, sk)
 		})(c, caller)
 	}

@@ -57,10 +57,11 @@ func (s *Server) Routes() *gin.Engine {
 	e.PUT(api.ChannelsPath, s.handle(s.setChannel))
 	e.GET(api.SearchPath, s.handle(s.search))
 	e.GET(api.SkillsPath+"/:namespace/:name", s.handle(s.info))
-	e.GET(api.ReposPath, s.handle(admin(s.listRepos)))
+	e.GET(api.ReposPath, s.handle(s.listRepos))
 	e.POST(api.ReposPath, s.handle(admin(s.addRepo)))
-	e.POST(api.SyncPath, s.handle(admin(s.sync)))
+	e.POST(api.SyncPath, s.handle(s.sync))
 	s.publishingRoutes(e)
+	s.accessRoutes(e)
 
 	e.Match(read, "/v2", s.handle(ping))
 	e.Match(read, "/v2/", s.handle(ping))
@@ -112,7 +113,7 @@ func isOCI(r *http.Request) bool { return r.URL.Path == "/v2" || strings.HasPref
 // tokenOf takes Basic on /v2 only: a browser repeats it unasked, on any site's behalf.
 func tokenOf(r *http.Request) (string, error) {
 	header := r.Header.Get("Authorization")
-	if header == "" {
+	if header == "" || header == "Bearer "+anonymousToken {
 		return "", nil
 	}
 	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
@@ -129,6 +130,7 @@ func admin(h func(*gin.Context) error) handler {
 		if err := caller.RequireAdmin(); err != nil {
 			return err
 		}
+		c.Request = c.Request.WithContext(store.WithActor(c.Request.Context(), caller.Actor()))
 		return h(c)
 	}
 }
@@ -165,7 +167,7 @@ func (s *Server) fail(c *gin.Context, err error) {
 	code := cmp.Or(answer.code, "UNSUPPORTED")
 	if answer.status == http.StatusUnauthorized {
 		code = "UNAUTHORIZED"
-		c.Header("WWW-Authenticate", `Basic realm="skillpkg"`)
+		s.challenge(c)
 	}
 	c.JSON(answer.status, gin.H{"errors": []gin.H{{"code": code, "message": answer.message}}})
 }

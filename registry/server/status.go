@@ -43,6 +43,13 @@ func (s *Server) setStatus(c *gin.Context, caller access.Caller) error {
 	if report.Status, err = s.Store.SetStatus(ctx, release, change.Action, reason); err != nil {
 		return err
 	}
+	action := "version." + string(change.Action)
+	if change.Undo {
+		action = "version.un" + string(change.Action)
+	}
+	if err := caller.Record(ctx, action, name+"@"+report.Version, reason); err != nil {
+		return err
+	}
 	s.Log.Info("status changed", "skill", name, "version", report.Version, "action", change.Action, "undo", change.Undo, "reason", reason)
 	if change.Action == api.Revoke {
 		same, err := s.Store.SameContent(ctx, release)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
 // Limits on what publishers push. They are small because every install of a
@@ -119,6 +120,10 @@ func (s *Store) Attach(ctx context.Context, r *Release, f artifact.Referrer, isS
 			return fault.TooLarge.New("%s@%s would pass the limit of %d pushed referrers, with %d MiB together", name, number, maxPushed, maxPushedBytes>>20)
 		case all > artifact.MaxHeadBytes-headRoom:
 			return fault.TooLarge.New("%s@%s has no room left for referrers", name, number)
+		}
+		namespace, _ := skill.Split(name)
+		if err := c.log(ctx, ActorOf(ctx), "version.attach", namespace, name+"@"+number, f.Type+" "+string(artifact.DigestOf(f.Manifest))); err != nil {
+			return err
 		}
 		return c.touch(ctx, name)
 	})

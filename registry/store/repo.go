@@ -96,13 +96,13 @@ func mayChangeVisibility(ctx context.Context, c *change, r *Repo, isPublic bool)
 	} else if err != nil {
 		return err
 	}
-	visibility, flag := "private", "--public"
+	visibility, flag, other := "private", "--public", "public"
 	if isPublic {
-		visibility, flag = "public", "--public=false"
+		visibility, flag, other = "public", "--public=false", "private"
 	}
 	err = fault.Conflict.New("namespace %s is %s, and %s would also apply to the skills of %s", r.Namespace, visibility, flag, url)
 	err = fault.Hint(err, "choose another namespace, or leave out %s", flag)
-	return fault.Hint(err, "to change the whole namespace: skillpkg repo add %s --namespace %s %s", url, r.Namespace, flag)
+	return fault.Hint(err, "to change the whole namespace: skillpkg namespace set %s --%s", r.Namespace, other)
 }
 
 // RecordSync saves the outcome of a sync: Refs, Synced, Error and Problems.

@@ -86,6 +86,9 @@ func (s *Store) signBatch(ctx context.Context, at Rotation, sign func([]byte) (a
 			at.skill, at.version = r.skill, r.version
 		}
 		w.exec(`UPDATE rotation SET skill = $1, version = $2, done = $3`, at.skill, at.version, len(batch) < rotationBatch)
+		if w.err == nil && len(batch) < rotationBatch {
+			return c.log(ctx, Itself, "key.rotate", "", at.Fingerprint, "signs beside the old key")
+		}
 		return w.err
 	})
 }
@@ -97,6 +100,9 @@ func (s *Store) promote(ctx context.Context, fingerprint string) error {
 	}
 	return s.write(ctx, func(c *change) error {
 		if _, err := c.ExecContext(ctx, `UPDATE registry SET fingerprint = $1`, fingerprint); err != nil {
+			return err
+		}
+		if err := c.log(ctx, Itself, "key.retire", "", fingerprint, "is now the only key"); err != nil {
 			return err
 		}
 		_, err := c.ExecContext(ctx, `DELETE FROM rotation`)

@@ -10,6 +10,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
+	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/store"
 )
 
@@ -22,7 +23,7 @@ func repoID(namespace string, remote gitremote.Remote) string {
 func (s *Syncer) Matching(ctx context.Context, ref api.RepoRef) ([]store.Repo, error) {
 	remote, err := gitremote.Parse(ref.URL)
 	if err == nil && ref.Namespace != "" {
-		ref.Namespace, err = ParseNamespace(ref.Namespace)
+		ref.Namespace, err = skill.ParseNamespace(ref.Namespace)
 	}
 	if err != nil {
 		return nil, err

@@ -118,20 +118,9 @@ func (s *Syncer) acquireHere(ctx context.Context, id string) (release func(), er
 	}, nil
 }
 
-// ParseNamespace returns the normal form of a namespace as someone typed it.
-func ParseNamespace(typed string) (string, error) {
-	name, err := skill.ParseName(typed + "/x")
-	if err != nil {
-		err = fault.Invalid.New("%.100q is not a namespace", typed)
-		return "", fault.Hint(err, "a namespace has letters, digits, _ and single hyphens, as in --namespace data-team")
-	}
-	namespace, _ := skill.Split(name)
-	return namespace, nil
-}
-
 // Add follows a repository and syncs it. If it cannot be fetched, nothing changes.
 func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport, error) {
-	namespace, err := ParseNamespace(request.Namespace)
+	namespace, err := skill.ParseNamespace(request.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +134,7 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 		return nil, err
 	}
 	defer release()
+	by := store.ActorOf(ctx)
 	ctx = s.life
 	repo, err := s.config.Store.Repo(ctx, id)
 	if err != nil {
@@ -178,6 +168,9 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 		err = s.config.Store.TakeOver(ctx, id, predecessor)
 	}
 	if err == nil {
+		err = s.auditRepo(ctx, by, repo, isNew, remote.HasCredentials())
+	}
+	if err == nil {
 		err = s.record(ctx, repo, report, s.publish(ctx, repo, fetched, report))
 	}
 	if err != nil {
@@ -198,7 +191,7 @@ func (s *Syncer) Sync(ctx context.Context, namespace string) ([]api.SyncReport, 
 		return nil, err
 	}
 	if namespace != "" {
-		if namespace, err = ParseNamespace(namespace); err != nil {
+		if namespace, err = skill.ParseNamespace(namespace); err != nil {
 			return nil, err
 		}
 		if repos = slices.DeleteFunc(repos, func(r store.Repo) bool { return r.Namespace != namespace }); len(repos) == 0 {
@@ -291,7 +284,7 @@ func (s *Syncer) record(ctx context.Context, repo *store.Repo, report *api.SyncR
 	if len(report.Published) > 0 {
 		log.Info("published", "skills", len(report.Published), "problems", len(repo.Problems))
 	}
-	if err := s.config.Store.RecordSync(ctx, repo); failure == nil {
+	if err := errors.Join(s.auditSync(ctx, repo, report), s.config.Store.RecordSync(ctx, repo)); failure == nil {
 		return err
 	}
 	return failure

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/console"
+)
+
+func (a *app) namespaceCommand() *cobra.Command {
+	return a.registryGroup("namespace", "Manage a registry's namespaces",
+		a.namespaceCreateCommand(),
+		a.namespaceListCommand(),
+		a.namespaceSetCommand(),
+	)
+}
+
+// visibilityFlags adds --public and --private, and returns whether they ask for public.
+func visibilityFlags(cmd *cobra.Command) func() bool {
+	public := cmd.Flags().Bool("public", false, "let anyone read it")
+	cmd.Flags().Bool("private", false, "let only its tokens read it")
+	cmd.MarkFlagsMutuallyExclusive("public", "private")
+	return func() bool { return *public }
+}
+
+func (a *app) printNamespace(n api.Namespace, err error) error {
+	if err != nil || a.json {
+		return a.jsonUnless(err, n)
+	}
+	a.Printf("%s is %s, with %s.", console.Bold(n.Name), api.Visibility(n.Public), console.Count(n.Skills, "skill"))
+	return nil
+}
+
+func (a *app) namespaceCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "create NS", Short: "Make an empty namespace, private unless --public", Args: cobra.ExactArgs(1)}
+	public := visibilityFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		registry, err := a.connect(args[0])
+		if err != nil {
+			return err
+		}
+		return a.printNamespace(registry.CreateNamespace(cmd.Context(), args[0], public()))
+	}
+	return cmd
+}
+
+func (a *app) namespaceSetCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "set NS --public|--private", Short: "Change who may read a namespace", Args: cobra.ExactArgs(1)}
+	public := visibilityFlags(cmd)
+	cmd.MarkFlagsOneRequired("public", "private")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		registry, err := a.connect(args[0])
+		if err != nil {
+			return err
+		}
+		return a.printNamespace(registry.ChangeNamespace(cmd.Context(), args[0], api.NamespaceChange{Public: new(public())}))
+	}
+	return cmd
+}
+
+func (a *app) namespaceListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the namespaces that you may read",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			registry, err := a.connect("")
+			if err != nil {
+				return err
+			}
+			namespaces, err := registry.Namespaces(cmd.Context())
+			if err != nil || a.json {
+				return a.jsonUnless(err, namespaces)
+			} else if len(namespaces) == 0 {
+				a.Notef("No namespace that you may read.")
+				return nil
+			}
+			var rows [][]console.Styled
+			for _, n := range namespaces {
+				rows = append(rows, []console.Styled{console.Bold(n.Name), console.Plain(api.Visibility(n.Public)), console.Plain(strconv.Itoa(n.Skills))})
+			}
+			a.Table([]string{"NAMESPACE", "ACCESS", "SKILLS"}, rows)
+			return nil
+		},
+	}
+}

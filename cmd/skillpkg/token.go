@@ -1,0 +1,130 @@
+package main
+
+import (
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillpkg/skillpkg/client/manifest"
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/console"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// registryGroup returns a group whose commands take --registry and --json.
+func (a *app) registryGroup(use, short string, commands ...*cobra.Command) *cobra.Command {
+	for _, cmd := range commands {
+		a.registryFlag(cmd)
+		a.jsonFlag(cmd)
+	}
+	return group(use, short, commands...)
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	return a.registryGroup("token", "Manage a registry's tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	var request api.NewToken
+	var expires string
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "create NAME --role ROLE --namespace NS",
+		Short: "Make a token, and print it once",
+		Long: `Make a token, and print it once. Needs the admin role in each of its namespaces.
+
+  read     search and install
+  publish  also sign, yank, revoke and deprecate
+  admin    also manage the namespace and its tokens, and read its audit log`,
+		Example: "  skillpkg token create finance-ci --role publish --namespace finance --expires 30d",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if request.Name = args[0]; cmd.Flags().Changed("expires") {
+				life, ok := manifest.ParseAge(expires)
+				if !ok || life == 0 {
+					return fault.Usage.New("--expires is %q, not a duration such as 30d or 12h", expires)
+				}
+				request.ExpiresIn = int64(math.Ceil(life.Seconds()))
+			}
+			if all {
+				request.Namespaces = []string{api.AllNamespaces}
+			} else if len(request.Namespaces) == 0 {
+				return fault.Usage.New("a token needs --namespace NS, or --all-namespaces")
+			}
+			registry, err := a.connect(request.Namespaces[0])
+			if err != nil {
+				return err
+			}
+			token, err := registry.CreateToken(cmd.Context(), request)
+			if err != nil || a.json {
+				return a.jsonUnless(err, token)
+			}
+			a.Printf("%s", token.Secret)
+			a.Notef("Created %s (id %s): %s. It is not shown again.", console.Bold(token.Name), token.ID, describeToken(token.Token))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.Read), "the `role`: read, publish or admin")
+	cmd.Flags().StringSliceVar(&request.Namespaces, "namespace", nil, "a `namespace` where it has the role; may be repeated")
+	cmd.Flags().BoolVar(&all, "all-namespaces", false, "give it the role in every namespace, present and future")
+	cmd.Flags().StringVar(&expires, "expires", "", "end it after this `duration`, such as 30d (default: when your own token ends)")
+	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
+	return cmd
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the tokens that you manage",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			registry, err := a.connect("")
+			if err != nil {
+				return err
+			}
+			tokens, err := registry.Tokens(cmd.Context())
+			if err != nil || a.json {
+				return a.jsonUnless(err, tokens)
+			} else if len(tokens) == 0 {
+				a.Notef("No tokens yet. Make one with `skillpkg token create NAME --role read --namespace NS`.")
+				return nil
+			}
+			var rows [][]console.Styled
+			for _, t := range tokens {
+				expires := console.Plain(t.Expires.Local().Format(time.DateTime))
+				if t.Expires.IsZero() {
+					expires = console.Dim("never")
+				} else if t.Expired() {
+					expires = console.Red("expired")
+				}
+				rows = append(rows, []console.Styled{
+					console.Bold(t.Name), console.Plain(t.ID), console.Plain(string(t.Role)), expires, console.Plain(t.CreatedBy), console.Plain(t.Where()),
+				})
+			}
+			a.Table([]string{"NAME", "ID", "ROLE", "EXPIRES", "CREATED BY", "NAMESPACES"}, rows)
+			return nil
+		},
+	}
+}
+
+func (a *app) tokenRevokeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke NAME|ID",
+		Short: "End a token at once",
+		Long:  "End a token at once: one that you manage, or your own. Tokens that it made go on working.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			registry, err := a.connect("")
+			if err != nil {
+				return err
+			}
+			token, err := registry.RevokeToken(cmd.Context(), args[0])
+			if err != nil || a.json {
+				return a.jsonUnless(err, token)
+			}
+			a.Printf("Revoked %s (id %s).", console.Bold(token.Name), token.ID)
+			return nil
+		},
+	}
+}
