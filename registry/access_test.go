@@ -74,7 +74,7 @@ func TestAuditLog(t *testing.T) {
 	must(r.Admin().CreateNamespace(ctx, "oak", true))
 	_, err := r.Admin().AddRepo(ctx, api.AddRepo{URL: t.TempDir(), Namespace: "oak"})
 	equal(t, "adding what is no repository fails", err != nil, true)
-	address := must(url.Parse(repo.Serve(t, "hunter2").URL))
+	address := must(url.Parse(repo.Serve(t, "hunter2").Remote))
 	address.User = url.UserPassword("bot", "hunter2")
 	equal(t, "public, as it was made", r.Add(api.AddRepo{URL: address.String(), Namespace: "oak"}).Public, true)
 	r.Sync() // nothing new, so no entry
