@@ -144,13 +144,14 @@ func TestChangedBytesReachTheClientAsTheyAre(t *testing.T) {
 }
 
 func TestDataFolder(t *testing.T) {
+	registrytest.NeedsEmbedded(t)
 	t.Parallel()
 	r := registrytest.StartWith(t, registry.Config{Dir: filepath.Join(t.TempDir(), "my data?#%")})
 	r.Publish(kit(t).URL(), "oak")
 	for _, name := range []string{"signing.key", "admin.token", "registry.db", "registry.db-wal"} {
 		equal(t, name, must(os.Stat(filepath.Join(r.Dir, name))).Mode(), 0o600)
 	}
-	config := registrytest.Config(t, r.Dir)
+	config := registry.Config{Dir: r.Dir}
 	_, err := registry.Open(t.Context(), config)
 	contains(t, err, "another registry is running")
 	r.Stop()
