@@ -14,6 +14,7 @@ func (a *app) namespaceCommand() *cobra.Command {
 		a.namespaceCreateCommand(),
 		a.namespaceListCommand(),
 		a.namespaceSetCommand(),
+		a.namespaceRequireCommand(),
 	)
 }
 

@@ -59,25 +59,32 @@ func (s *Syncer) Remove(ctx context.Context, repo *store.Repo) error {
 	return nil
 }
 
-// predecessor returns the id of the removed repository at url, whose names
-// repo is to take over; for no url, "".
-func (s *Syncer) predecessor(ctx context.Context, repo *store.Repo, url string) (string, error) {
+// predecessor returns the removed repository at url, whose names
+// repo is to take over; for no url, nil.
+func (s *Syncer) predecessor(ctx context.Context, repo *store.Repo, url string) (*store.Repo, error) {
 	if url == "" {
-		return "", nil
+		return nil, nil
 	}
 	remote, err := gitremote.Parse(url)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	id := repoID(repo.Namespace, remote)
 	if removed, err := s.config.Store.WasRemoved(ctx, id); err != nil {
-		return "", err
+		return nil, err
 	} else if !removed || id == repo.ID {
-		return "", fault.Hint(fault.Conflict.New("%s is no other, removed repository of namespace %s", remote, repo.Namespace),
+		return nil, fault.Hint(fault.Conflict.New("%s is no other, removed repository of namespace %s", remote, repo.Namespace),
 			"if it is still followed: skillpkg repo remove %s --namespace %s", remote, repo.Namespace)
 	}
 	repo.Refs = "" // so that every tag is read again
-	return id, nil
+	return &store.Repo{ID: id, Repo: api.Repo{URL: remote.String()}}, nil
+}
+
+func (s *Syncer) takeOver(ctx context.Context, by store.Actor, heir, from *store.Repo) error {
+	if err := s.config.Store.TakeOver(ctx, heir.ID, from.ID); err != nil {
+		return err
+	}
+	return s.config.Store.Record(ctx, by, "repo.replace", heir.Namespace, heir.URL+" takes the names of "+from.URL)
 }
 
 // Progress says what became of a tag, after a sync if the request asks for one and its author is a publisher.

@@ -164,8 +164,8 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 	if err == nil {
 		err = s.config.Store.SaveRepo(ctx, repo, request.Public)
 	}
-	if err == nil && predecessor != "" {
-		err = s.config.Store.TakeOver(ctx, id, predecessor)
+	if err == nil && predecessor != nil {
+		err = s.takeOver(ctx, by, repo, predecessor)
 	}
 	if err == nil {
 		err = s.auditRepo(ctx, by, repo, isNew, remote.HasCredentials())
