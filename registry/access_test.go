@@ -83,9 +83,9 @@ func TestAuditLog(t *testing.T) {
 	must(r.Admin().ChangeNamespace(ctx, "oak", api.NamespaceChange{Public: new(false)}))
 	must(r.Admin().RevokeToken(ctx, "ci"))
 	r.Stop()
-	_, _, err = registry.RotateKey(ctx, registry.Config{Dir: r.Dir})
+	_, _, err = registry.RotateKey(ctx, registrytest.Config(t, r.Dir))
 	equal(t, "rotation", err, nil)
-	_, _, err = registry.RetireKey(ctx, registry.Config{Dir: r.Dir})
+	_, _, err = registry.RetireKey(ctx, registrytest.Config(t, r.Dir))
 	equal(t, "retirement", err, nil)
 	r = registrytest.StartWith(t, registry.Config{Dir: r.Dir})
 

@@ -131,7 +131,7 @@ func Backup(ctx context.Context, config Config, file string) (copied store.Copie
 	}
 	work, err := os.MkdirTemp(filepath.Dir(file), ".backup-")
 	if err != nil {
-		return copied, err
+		return copied, fmt.Errorf("cannot write %s: %w", file, err)
 	}
 	defer os.RemoveAll(work)
 	stage := filepath.Join(work, "data")

@@ -109,7 +109,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if config.Location().Shared() {
-		r.follow(ctx)
+		r.running.Go(func() { r.store.Follow(ctx, r.log) })
 	}
 	r.running.Go(func() { search.Run(ctx) })
 	r.running.Go(func() { r.saveDownloads(ctx) })

@@ -2,8 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"context"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,17 +49,4 @@ func dropForeignIndex(dir string, s *store.Store) error {
 		return err
 	}
 	return os.WriteFile(path, []byte(s.Instance()), 0o600)
-}
-
-// follow keeps a replica up with the others. The requests of one command may each
-// reach another replica, so those to the API first wait for all that came before.
-func (r *Registry) follow(ctx context.Context) {
-	r.running.Go(func() { r.store.Follow(ctx, r.log) })
-	next := r.Handler
-	r.Handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if strings.HasPrefix(req.URL.Path, "/api/") || req.Method != http.MethodGet && req.Method != http.MethodHead {
-			r.store.CatchUp()
-		}
-		next.ServeHTTP(w, req)
-	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -73,7 +74,7 @@ func storageCommands(out *console.Console) []*cobra.Command {
 			}
 			out.Printf("checked: releases %d, layers %d, faults %d", checked.Releases, checked.Layers, len(checked.Faults))
 			if len(checked.Faults) > 0 {
-				return fault.Hint(fmt.Errorf("%s is damaged", config.Location()), "a backup has each layer under blobs/, by the name shown")
+				return fault.Hint(errors.New("the stored data is damaged"), "copy a layer back from blobs/ in a backup, or restore the whole backup")
 			}
 			return nil
 		},

@@ -46,6 +46,7 @@ func (s *Server) Routes() *gin.Engine {
 	e := gin.New()
 	e.HandleMethodNotAllowed = true
 	e.RedirectTrailingSlash = false
+	e.Use(s.catchUp)
 	read := []string{http.MethodGet, http.MethodHead}
 
 	e.Match(read, "/healthz", s.health)

@@ -53,6 +53,9 @@ func (s *Store) Follow(ctx context.Context, log *slog.Logger) {
 // CatchUp waits until Follow has every change made before the call. If the
 // database is slow it gives up, so that what is cached is still served.
 func (s *Store) CatchUp() {
+	if !s.at.Shared() {
+		return
+	}
 	done, late := make(chan struct{}), time.After(time.Second)
 	select {
 	case s.waiting <- done:
