@@ -2,9 +2,12 @@ package client
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
 // A Status says how an installed skill compares with the lockfile.
@@ -21,10 +24,11 @@ const (
 // A Skill is a locked skill and what became of it.
 type Skill struct {
 	*lockfile.Entry
-	Direct  bool     `json:"direct"` // the manifest names it
-	Range   string   `json:"range,omitempty"`
-	Status  Status   `json:"status"`
-	Folders []string `json:"folders"`
+	Direct  bool       `json:"direct"` // the manifest names it
+	Range   string     `json:"range,omitempty"`
+	Status  Status     `json:"status"`
+	Folders []string   `json:"folders"`
+	Tokens  skill.Cost `json:"tokens"` // of what is installed
 }
 
 // List returns the locked skills. It uses no network, and checks no signature: Verify does.
@@ -48,9 +52,20 @@ func (p *Project) List(ctx context.Context) ([]Skill, error) {
 				s.Status = status
 			}
 		}
+		s.Tokens = j.cost(e)
 		skills[i] = s
 		return nil
 	})
+}
+
+// cost is zero for a skill whose SKILL.md is missing or unreadable, as its status shows.
+func (j *job) cost(e *lockfile.Entry) skill.Cost {
+	data, _ := os.ReadFile(filepath.Join(j.dirs[0], e.Folder(), skill.DocFile))
+	doc, err := skill.Parse(data, e.Folder())
+	if err != nil {
+		return skill.Cost{}
+	}
+	return skill.CostOf(e.Folder(), doc.Description, doc.Body)
 }
 
 func (j *job) status(e *lockfile.Entry, path string) (Status, error) {

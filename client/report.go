@@ -38,10 +38,10 @@ type Action string
 
 // The actions.
 const (
-	Added     Action = "added"     // new in the lockfile
-	Updated   Action = "updated"   // another version, source, name or patch
-	Installed Action = "installed" // written as the lockfile had it
-	Removed   Action = "removed"
+	Added    Action = "added"     // new in the lockfile
+	Updated  Action = "updated"   // another version, source, name or patch
+	Restored Action = "installed" // written as the lockfile had it
+	Removed  Action = "removed"
 )
 
 // A Warning is a trouble that did not stop the command. It may carry hints.
@@ -81,7 +81,7 @@ func (j *job) summarize(lock *lockfile.Lock, backups []installer.Backup) {
 		case !j.isLocked(e) || old.As != e.As || old.Patch != e.Patch:
 			change.Action, change.From = Updated, old.Version.String()
 		case r.written[e.Name]:
-			change.Action = Installed
+			change.Action = Restored
 		default:
 			continue
 		}

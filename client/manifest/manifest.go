@@ -27,6 +27,7 @@ type Manifest struct {
 	Registries   map[string]Registry   `toml:"registries"`
 	Dependencies map[string]Dependency `toml:"dependencies"`
 	Trust        map[string]Rule       `toml:"trust"`
+	Profiles     map[string]Profile    `toml:"profiles"`
 	Patches      map[string]Patch      `toml:"patches"`
 	Waivers      map[string]Waivers    `toml:"waivers"`
 
@@ -67,7 +68,7 @@ func Parse(data []byte) (*Manifest, error) {
 		d.spelling = spelling
 		m.Dependencies[name] = d
 	}
-	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches(), m.checkWaivers(), m.checkTrust()); err != nil {
+	if err := cmp.Or(m.checkMinAge(), m.checkRegistries(), m.checkPatches(), m.checkWaivers(), m.checkTrust(), m.checkProfiles()); err != nil {
 		return nil, fault.Invalid.New("%s: %w", FileName, err)
 	}
 	m.items = m.flatten()

@@ -51,8 +51,7 @@ func (m *Manifest) RuleFor(name string) string {
 	if len(m.Trust) == 0 {
 		return ""
 	}
-	namespace, _ := skill.Split(name)
-	for _, pattern := range []string{name, namespace + "/*", "*"} {
+	for _, pattern := range patternsFor(name) {
 		if _, ok := m.Trust[pattern]; ok {
 			return pattern
 		}

@@ -35,13 +35,15 @@ func (a *app) commands() []commandGroup {
 			a.trustCommand(),
 		}},
 		{"Authors", []*cobra.Command{
-			a.channelCommand(),
 			a.publishCommand(),
-			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
-		}},
-		{"Authors", []*cobra.Command{
 			a.keygenCommand(),
 			a.signCommand(),
+			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
+			a.channelCommand(),
+		}},
+		{"Agents", []*cobra.Command{
+			a.promptCommand(),
+			a.statsCommand(),
 		}},
 		{"Operators", []*cobra.Command{
 			a.loginCommand(), a.logoutCommand(), a.namespaceCommand(), a.tokenCommand(), a.logCommand(),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,14 +29,18 @@ func (a *app) listCommand() *cobra.Command {
 				return nil
 			}
 			var rows [][]console.Styled
+			always := 0
 			for _, s := range skills {
+				always += s.Tokens.Description
 				status := console.Yellow(string(s.Status))
 				if s.Status == client.StatusOK {
 					status = console.Green(string(s.Status))
 				}
-				rows = append(rows, []console.Styled{console.Bold(s.Name), console.Plain(s.Version.String()), status, console.Dim(notes(s))})
+				rows = append(rows, []console.Styled{console.Bold(s.Name), console.Plain(s.Version.String()), status,
+					console.Plain(fmt.Sprintf("%d+%d", s.Tokens.Description, s.Tokens.Body)), console.Dim(notes(s))})
 			}
-			a.Table([]string{"NAME", "VERSION", "STATUS", "NOTES"}, rows)
+			a.Table([]string{"NAME", "VERSION", "STATUS", "TOKENS", "NOTES"}, rows)
+			a.Notef("About %d tokens are always in an agent's context; the second figure is added when a skill is used.", always)
 			return nil
 		}),
 	}

@@ -130,8 +130,8 @@ func (a *app) printReport(r *client.Report, opts client.Options) error {
 		a.Printf("Moved %s to %s", b.From, console.Bold(b.To))
 	}
 	var parts []string
-	counts[client.Installed] += counts[client.Added]
-	for _, action := range []client.Action{client.Installed, client.Updated, client.Removed} {
+	counts[client.Restored] += counts[client.Added]
+	for _, action := range []client.Action{client.Restored, client.Updated, client.Removed} {
 		if n := counts[action]; n > 0 {
 			parts = append(parts, string(action)+" "+console.Count(n, "skill"))
 		}

@@ -1,0 +1,32 @@
+package client
+
+import (
+	"time"
+
+	"github.com/skillpkg/skillpkg/client/usage"
+)
+
+// Stats are a project's figures.
+type Stats struct {
+	Skills    []*usage.Stats `json:"skills"`
+	NeverUsed []string       `json:"neverUsed"` // locked skills of which no version was loaded or run
+}
+
+// Stats sums up the usage log, for one profile or, with "", for all.
+func (p *Project) Stats(profile string) (*Stats, error) {
+	lock, err := p.Lock()
+	if err != nil {
+		return nil, err
+	}
+	skills, err := p.Usage().Summarize(time.Now(), func(e usage.Event) bool { return profile == "" || e.Profile == profile })
+	stats, used := &Stats{Skills: []*usage.Stats{}, NeverUsed: []string{}}, map[string]bool{}
+	for _, s := range skills {
+		stats.Skills, used[s.Name] = append(stats.Skills, s), used[s.Name] || s.Used()
+	}
+	for _, e := range lock.Entries {
+		if !used[e.Name] {
+			stats.NeverUsed = append(stats.NeverUsed, e.Name)
+		}
+	}
+	return stats, err
+}
