@@ -51,7 +51,7 @@ func (j *job) add(ctx context.Context, typed string, opts InstallOptions) error 
 	case spec.Local:
 		additions, err = j.localAdditions(s, opts)
 	case spec.OCI:
-		additions, err = j.ociAdditions(s, opts)
+		additions, err = j.ociAdditions(ctx, s, opts)
 	}
 	if err != nil {
 		return err

@@ -91,7 +91,7 @@ func (j *importJob) locateOCI(ctx context.Context, w importer.Want) ([]arrival, 
 	if err := j.trust(w, s.Repository); err != nil {
 		return nil, err
 	}
-	additions, err := j.ociAdditions(s, InstallOptions{})
+	additions, err := j.ociAdditions(ctx, s, InstallOptions{})
 	if err != nil {
 		return nil, err
 	}

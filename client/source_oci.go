@@ -39,8 +39,9 @@ func (j *job) openOCI(address string) (source, error) {
 	return &ociSource{j, address, repo, map[artifact.Digest]artifact.Head{}}, err
 }
 
-// ociAdditions names the skill after its address: HOST/acme/skills/pdf is acme/pdf.
-func (j *job) ociAdditions(s spec.Spec, opts InstallOptions) ([]addition, error) {
+// ociAdditions names the skill after its address: HOST/acme/skills/pdf is acme/pdf,
+// unless its config says skills/pdf.
+func (j *job) ociAdditions(ctx context.Context, s spec.Spec, opts InstallOptions) ([]addition, error) {
 	if len(opts.Skills) > 0 || opts.TagPrefix != "" {
 		return nil, fault.Usage.New("--skill and --tag-prefix are for repositories and folders, and oci://%s is one skill", s.Repository)
 	}
@@ -49,6 +50,9 @@ func (j *job) ociAdditions(s spec.Spec, opts InstallOptions) ([]addition, error)
 		if j.manifest.Dependencies[name].OCI == s.Repository {
 			return []addition{{name, d}}, nil
 		}
+	}
+	if name, err := j.pushedName(ctx, s.Repository, s.Ref); name != "" || err != nil {
+		return []addition{{name, d}}, err
 	}
 	parts := strings.Split(s.Repository, "/")
 	owner, _, _ := strings.Cut(parts[0], ":")

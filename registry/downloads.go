@@ -16,7 +16,7 @@ func (r *Registry) saveDownloads(ctx context.Context) {
 			last = true
 		case <-time.After(saveInterval):
 		}
-		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), DefaultGrace)
 		if err := r.store.SaveDownloads(limited); err != nil {
 			r.log.Error("saving download counts", "cause", err)
 		}

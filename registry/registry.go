@@ -10,11 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,6 +22,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/trust"
 	"github.com/skillpkg/skillpkg/registry/access"
+	"github.com/skillpkg/skillpkg/registry/export"
 	"github.com/skillpkg/skillpkg/registry/finder"
 	"github.com/skillpkg/skillpkg/registry/server"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -32,6 +33,7 @@ import (
 // Config says how to run a registry.
 type Config struct {
 	Shared Shared
+	HTTP   HTTP
 
 	Dir          string        // the data folder; made if missing
 	Poll         time.Duration // how often to look for new tags; zero is never
@@ -60,6 +62,10 @@ type Registry struct {
 	syncer  *syncer.Syncer
 	stop    context.CancelFunc
 	running sync.WaitGroup
+
+	http     HTTP
+	metrics  http.Handler
+	draining atomic.Bool
 }
 
 // Open opens the registry in a data folder, and creates what it lacks.
@@ -104,7 +110,8 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	guard := access.NewGuard(r.store, token)
 	r.Handler = (&server.Server{
 		Store: r.store, Guard: guard, Syncer: r.syncer, Finder: search, Signers: r.Signers, Log: r.log,
-		Pages: web.New(web.Config{Store: r.store, Guard: guard, Finder: search, Signers: r.Signers, Secret: token, Log: r.log}),
+		Pages:     web.New(web.Config{Store: r.store, Guard: guard, Finder: search, Signers: r.Signers, Secret: token, PublicURL: config.HTTP.PublicURL, Log: r.log}),
+		Operation: server.Operation{Front: r.newFront(config.HTTP), Exports: export.New(r.store, r.log), Draining: &r.draining},
 	}).Routes()
 
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -129,35 +136,6 @@ func lockFolder(dir, hint string) (*flock.Flock, error) {
 		return nil, fault.Hint(fmt.Errorf("another registry is running in %s", dir), "%s", hint)
 	}
 	return lock, nil
-}
-
-// grace is how long requests in progress get to finish at shutdown.
-const grace = 15 * time.Second
-
-// Serve answers requests until ctx ends, then lets those in progress finish.
-// Syncs stop at once: the next start takes them up where they were.
-func (r *Registry) Serve(ctx context.Context, listener net.Listener) error {
-	s := &http.Server{
-		Handler:           r.Handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(r.log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- s.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	r.log.Info("shutting down")
-	s.RegisterOnShutdown(r.syncer.Close)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if s.Shutdown(ctx) != nil {
-		return s.Close()
-	}
-	return nil
 }
 
 // Close stops the background work and releases the data folder.

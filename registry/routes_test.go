@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/gittest"
+	"github.com/skillpkg/skillpkg/registry/export"
 	"github.com/skillpkg/skillpkg/registry/registrytest"
 	"github.com/skillpkg/skillpkg/web"
 )
@@ -34,12 +35,16 @@ const (
 	ociRead      = "401 404 401 401 200 200 200 200"
 	ociReadNamed = "401 404 401 401 200+ 200+ 200+ 200+"
 	pageFiltered = "200 200 200 200 200+ 200+ 200+ 200+" // a token that has ended signs its holder out
+	onlyPublic   = "404 404 404 404 404 404 404 404"
 	pageRead     = "404 404 404 404 200+ 200+ 200+ 200+"
 )
 
 // A request may hold {digest} and {layer}, of secret/memo, and {repo}. GET stands for HEAD too.
 var accessTable = []struct{ route, request, outcomes string }{
 	{"GET /healthz", "GET /healthz", forAll},
+	{"GET /readyz", "GET /readyz", forAll},
+	{"GET /metrics", "GET /metrics", "401 403 401 401 403 403 403 200"},
+	{"GET /api/v1/openapi.json", "GET /api/v1/openapi.json", "200+ 200+ 401 401 200+ 200+ 200+ 200+"}, // it has the word, for webhooks
 	{"GET /api/v1/registry", "GET /api/v1/registry", forAnyToken},
 	{"POST /api/v1/versions", `POST /api/v1/versions {"names":["secret/memo"]}`, apiFiltered},
 	{"POST /api/v1/artifacts", `POST /api/v1/artifacts {"artifacts":[{"name":"secret/memo","digest":"{digest}"}]}`, apiFiltered},
@@ -90,6 +95,11 @@ var accessTable = []struct{ route, request, outcomes string }{
 	{"PUT /v2/:namespace/:name/blobs/uploads/:id", "PUT /v2/secret/memo/blobs/uploads/x", "401 404 401 401 403 400 400 400"},
 	{"PUT /v2/:namespace/:name/manifests/:reference", "PUT /v2/secret/memo/manifests/{digest} {}", "401 404 401 401 403 400 400 400"},
 
+	{export.IndexPath, "GET /secret/.well-known/agent-skills/index.json", onlyPublic},
+	{export.SkillPath, "GET /secret/.well-known/agent-skills/memo@1.0.0.zip", onlyPublic},
+	{export.MarketplacePath, "GET /secret/marketplace.json", onlyPublic},
+	{export.PluginPath, "GET /secret/.claude-plugin/memo@1.0.0.zip", onlyPublic},
+
 	{"/", "GET /secret/memo", "404 404 404 404 404 404 404 404"},
 	{"GET /{$}", "GET /", pageFiltered},
 	{"GET /search", "GET /search?q=memo", pageFiltered},
@@ -136,7 +146,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		}
 		return ask(r, request, headers...)
 	}
-	routes := web.Patterns()
+	routes := append(web.Patterns(), export.IndexPath, export.SkillPath, export.MarketplacePath, export.PluginPath)
 	for _, route := range r.Handler.(*gin.Engine).Routes() {
 		routes = append(routes, route.Method+" "+route.Path)
 	}

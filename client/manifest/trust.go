@@ -121,6 +121,11 @@ func (m *Manifest) checkTrust() error {
 	return nil
 }
 
+// EncodeRules returns trust rules as a manifest holds them.
+func EncodeRules(rules map[string]Rule) ([]byte, error) {
+	return tomlfile.Rewrite(nil, nil, (&Manifest{Trust: rules}).trustItems())
+}
+
 func (m *Manifest) trustItems() []tomlfile.Item {
 	var items []tomlfile.Item
 	for _, pattern := range slices.Sorted(maps.Keys(m.Trust)) {

@@ -1,5 +1,5 @@
-// Package ocifetch reads skills from any OCI registry, with Docker's
-// credentials. It bounds what it reads, and leaves trust to the gate.
+// Package ocifetch reads skills from any OCI registry and copies them to one, with
+// Docker's credentials. It bounds what it reads, and leaves trust to the gate.
 package ocifetch
 
 import (
@@ -36,6 +36,7 @@ type Repository struct {
 	address string
 	name    name.Repository
 	puller  *oci.Puller
+	pusher  *oci.Pusher
 }
 
 // Open returns the repository at an address such as ghcr.io/acme/skills/pdf,
@@ -62,9 +63,10 @@ func open(address string, inner http.RoundTripper) (*Repository, error) {
 		}
 		return nil, fault.Hint(fault.Invalid.New("%q is not an OCI repository", address), "write it in lower case, like oci://ghcr.io/acme/skills/pdf")
 	}
-	puller, err := oci.NewPuller(oci.WithAuthFromKeychain(authn.DefaultKeychain), oci.WithUserAgent("skillpkg"),
-		oci.WithTransport(guard{inner, local}))
-	return &Repository{address, registry.Repo(path), puller}, err
+	using := []oci.Option{oci.WithAuthFromKeychain(authn.DefaultKeychain), oci.WithUserAgent("skillpkg"), oci.WithTransport(guard{inner, local})}
+	puller, pullErr := oci.NewPuller(using...)
+	pusher, pushErr := oci.NewPusher(using...)
+	return &Repository{address, registry.Repo(path), puller, pusher}, errors.Join(pullErr, pushErr)
 }
 
 // Tags lists the repository's tags.

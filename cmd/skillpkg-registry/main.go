@@ -2,13 +2,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net"
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -29,10 +30,11 @@ func main() {
 	root := &cobra.Command{
 		Use:               "skillpkg-registry",
 		Short:             "A registry that turns git tags into signed Agent Skills",
+		Long:              "A registry that turns git tags into signed Agent Skills.\n\n" + envHelp,
 		Version:           buildinfo.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRun:  func(*cobra.Command, []string) { parsed = true },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { parsed = true; return readEnv(cmd) },
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.SetVersionTemplate("skillpkg-registry {{.Version}}\n")
@@ -48,15 +50,20 @@ func main() {
 }
 
 func serveCommand(out *console.Console) *cobra.Command {
-	config := registry.Config{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	var config registry.Config
+	var ops *operation
 	var listen string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the registry",
+		Long:  "Run the registry.\n\n" + envHelp,
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if config.Poll < 0 || config.FetchTimeout <= 0 {
 				return fault.Usage.New("--poll may not be negative, and --fetch-timeout must be above zero")
+			}
+			if err := ops.apply(cmd.Context()); err != nil {
+				return err
 			}
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", listen)
 			if err != nil {
@@ -66,10 +73,11 @@ func serveCommand(out *console.Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			announce(out, listener.Addr().(*net.TCPAddr), config.Dir, config.TokenFile(), r.Key.Fingerprint())
+			ops.announce(out, listener.Addr().(*net.TCPAddr), config.Dir, config.TokenFile(), r.Key.Fingerprint())
 			return errors.Join(r.Serve(cmd.Context(), listener), r.Close())
 		},
 	}
+	ops = operationFlags(cmd, &config)
 	dataFlag(cmd, &config.Dir)
 	sharedFlags(cmd, &config.Shared)
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
@@ -80,11 +88,20 @@ func serveCommand(out *console.Console) *cobra.Command {
 	return cmd
 }
 
-func announce(out *console.Console, addr *net.TCPAddr, dir, tokenFile, fingerprint string) {
-	url := "http://" + addr.String()
-	if addr.IP.IsUnspecified() {
-		url = "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+func (o *operation) announce(out *console.Console, addr *net.TCPAddr, dir, tokenFile, fingerprint string) {
+	scheme, h := "http://", o.config.HTTP
+	if h.TLS != nil {
+		scheme = "https://"
 	}
+	if strings.EqualFold(o.logFormat, "json") { // whoever reads that wants nothing else
+		o.config.Log.Info("listening", "url", scheme+addr.String(), "version", buildinfo.Version(), "data", dir, "key", fingerprint)
+		return
+	}
+	url := scheme + addr.String()
+	if addr.IP.IsUnspecified() {
+		url = scheme + "127.0.0.1:" + strconv.Itoa(addr.Port)
+	}
+	url = cmp.Or(h.PublicURL, url)
 	out.Notef("skillpkg-registry %s, with its data in %s", buildinfo.Version(), dir)
 	out.Notef("Signing key: %s", fingerprint)
 	out.Notef("")
@@ -93,9 +110,9 @@ func announce(out *console.Console, addr *net.TCPAddr, dir, tokenFile, fingerpri
 	out.Notef("  skillpkg repo add URL --namespace NAME --public")
 	out.Notef("To use this registry in a project:")
 	out.Notef("  skillpkg init --registry %s --key %s", url, fingerprint)
-	if !addr.IP.IsLoopback() {
-		out.Notef("Other machines need HTTPS: put a TLS proxy in front.")
+	if !addr.IP.IsLoopback() && !strings.HasPrefix(url, "https:") {
+		out.Notef("Other machines need HTTPS: give --tls-cert and --tls-key, or put a proxy in front and give --public-url.")
 	}
 	out.Notef("")
-	out.Printf("listening on http://%s", addr)
+	out.Printf("listening on %s%s", scheme, addr)
 }

@@ -47,6 +47,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Operators", []*cobra.Command{
 			a.loginCommand(), a.logoutCommand(), a.namespaceCommand(), a.tokenCommand(), a.logCommand(),
+			a.pushCommand(),
 			a.repoCommand(),
 		}},
 	}

@@ -22,10 +22,14 @@ func main() {
 	flag.IntVar(&s.skills, "skills", 0, "measure a registry of this many skills instead")
 	flag.IntVar(&s.versions, "versions", 1, "with -skills, the versions of each")
 	flag.StringVar(&s.data, "data", "", "with -skills, a data `folder` to keep and to use again")
+	servers := flag.Duration("servers", 0, "compare manifest and blob reads with docker-registry instead, for this `long` each (such as 5s)")
 	flag.Parse()
 	chosen := func() error { return run(*runs, *only) }
 	if s.skills > 0 {
 		chosen = s.run
+	}
+	if *servers > 0 {
+		chosen = func() error { return compareServers(*servers) }
 	}
 	if err := chosen(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

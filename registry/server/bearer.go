@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/registry/access"
+	"github.com/skillpkg/skillpkg/registry/front"
 )
 
 // docker sends credentials only if GET /v2/ challenges it, and after a Basic
@@ -47,12 +48,5 @@ var errLogIn = fault.Unauthorized.New("take a token from %s; it needs no credent
 // challenge tells an OCI client where to take its credentials.
 func (s *Server) challenge(c *gin.Context) {
 	c.Header("Docker-Distribution-API-Version", "registry/2.0")
-	c.Header("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="skillpkg"`, s.realmOrigin(c.Request)+bearerPath))
-}
-
-func (s *Server) realmOrigin(r *http.Request) string {
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
+	c.Header("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="skillpkg"`, front.Origin(c.Request)+bearerPath))
 }

@@ -25,6 +25,8 @@ import (
 
 // A Server holds what the handlers use.
 type Server struct {
+	Operation
+
 	Store  *store.Store
 	Guard  *access.Guard
 	Syncer *syncer.Syncer
@@ -46,6 +48,7 @@ func (s *Server) Routes() *gin.Engine {
 	e := gin.New()
 	e.HandleMethodNotAllowed = true
 	e.RedirectTrailingSlash = false
+	s.operate(e)
 	e.Use(s.catchUp)
 	read := []string{http.MethodGet, http.MethodHead}
 
@@ -76,7 +79,10 @@ func (s *Server) Routes() *gin.Engine {
 	e.PUT("/v2/:namespace/:name/manifests/:reference", s.handle(publishing(s.attach)))
 
 	e.NoRoute(func(c *gin.Context) {
-		if isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/") {
+		if s.Exports.Has(c.Request) {
+			c.Status(http.StatusOK)
+			s.Exports.ServeHTTP(c.Writer, c.Request)
+		} else if isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/") {
 			s.handle(noRoute)(c)
 		} else {
 			c.Status(http.StatusOK) // gin has set 404
@@ -200,8 +206,8 @@ func decode[T any](c *gin.Context) (request T, err error) {
 	control := http.NewResponseController(c.Writer)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	err = json.NewDecoder(http.MaxBytesReader(c.Writer, c.Request.Body, maxRequestBytes)).Decode(&request)
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return request, fault.TooLarge.New("the request is over the limit of 16 MiB")
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return request, fault.TooLarge.New("the request is over the limit of %d MiB", over.Limit>>20)
 	} else if err != nil {
 		return request, fault.Invalid.New("the request is not the JSON that this route takes: %w", err)
 	}
