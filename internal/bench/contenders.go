@@ -67,6 +67,7 @@ func contenders(w *workload) []contender {
 		{name: "40 ms away, locked", baseline: "bun, 40 ms away, locked", command: install, installs: agentDir, prepare: steps(locked, farAway)},
 		{name: "restore from cache", baseline: "cp -r", command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
 		{name: "nothing to do", baseline: "skillpkg --version", command: install, installs: agentDir, prepare: installed},
+		{name: "prompt", baseline: "skillpkg --version", command: []string{w.skillpkg, "prompt"}, prepare: installed},
 		{name: "audit", baseline: "skillpkg --version", command: []string{w.skillpkg, "audit"}, prepare: installed},
 		{name: "git clone --depth 1", command: []string{"git", "clone", "-q", "--depth", "1", w.gitURL}},
 		{
