@@ -118,3 +118,16 @@ func TestAuditLog(t *testing.T) {
 		equal(t, fmt.Sprint(q), read(q), want)
 	}
 }
+
+func TestTokensHoldOnEveryReplica(t *testing.T) {
+	t.Parallel()
+	shared := registrytest.NewShared(t)
+	a, b := startReplica(t, shared), startReplica(t, shared)
+	a.Add(api.AddRepo{URL: kit(t).URL(), Namespace: "oak"})
+	for _, request := range []string{"GET /api/v1/skills/oak/memo", "GET /v2/oak/memo/manifests/1.0.0", "GET /skills/oak/memo"} {
+		bearer := "Bearer " + issue(t, a.Admin(), "reader", api.Read, "oak").Token
+		equal(t, request+" with a new token", ask(b, request, "Authorization", bearer).Code, 200)
+		must(a.Admin().RevokeToken(t.Context(), "reader"))
+		eventually(t, request+" is refused", func() bool { return ask(b, request, "Authorization", bearer).Code/100 == 4 })
+	}
+}

@@ -56,9 +56,18 @@ func (s *Store) refreshTokens(ctx context.Context, cursor int64) error {
 // Token returns the token with this secret, even if expired, or nil. Do not change it.
 func (s *Store) Token(secret string) *api.Token {
 	hash := hashOf(secret)
-	s.keyring.mu.RLock()
-	defer s.keyring.mu.RUnlock()
-	return s.keyring.byHash[hash]
+	t := s.keyring.find(hash)
+	if t == nil && s.at.Shared() {
+		s.CatchUp() // another replica may have just made it
+		t = s.keyring.find(hash)
+	}
+	return t
+}
+
+func (k *keyring) find(hash string) *api.Token {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.byHash[hash]
 }
 
 // Tokens returns every token that is not revoked, in no set order. Do not change them.
