@@ -201,6 +201,9 @@ func (s *script) startRegistry(name string, args []string) {
 	r := s.registries[name]
 	if r == nil {
 		r = &rig.Registry{Bin: s.bin, Data: filepath.Join(s.Getenv("WORK"), "data-"+strings.ToLower(name))}
+		if testenv.SharedStores() {
+			r.Stores = []string{"--database", testenv.Postgres(s.t), "--blobs", testenv.S3(s.t)}
+		}
 		s.registries[name] = r
 		s.Defer(func() {
 			if err := r.Stop(); err != nil {
@@ -212,7 +215,7 @@ func (s *script) startRegistry(name string, args []string) {
 	if flags < 0 {
 		flags = len(args)
 	}
-	r.Env, r.Flags = args[:flags], args[flags:]
+	r.Env, r.Flags = slices.Concat(testenv.S3Env, args[:flags]), args[flags:]
 	s.Check(r.Start())
 	s.Setenv(name, r.URL)
 	s.Setenv(name+"_HOST", r.Listen)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,7 +23,8 @@ type Registry struct {
 	Flags  []string // more flags for serve
 	Env    []string // more variables
 
-	TokenFile string // where Flags put the admin token, if not in Data
+	Stores    []string // --database and --blobs, which outlast changes of Flags
+	TokenFile string   // where Flags put the admin token, if not in Data
 
 	URL   string // set by Start
 	Token string // the admin's; set by Start
@@ -36,7 +38,7 @@ func (r *Registry) Start() error {
 	if r.Listen == "" {
 		r.Listen = "127.0.0.1:0"
 	}
-	cmd := exec.Command(filepath.Join(r.Bin, "skillpkg-registry"), append([]string{"serve", "--data", r.Data, "--listen", r.Listen}, r.Flags...)...)
+	cmd := exec.Command(filepath.Join(r.Bin, "skillpkg-registry"), slices.Concat([]string{"serve", "--data", r.Data, "--listen", r.Listen}, r.Stores, r.Flags)...)
 	cmd.Env, cmd.Stderr = append(Env(r.Data), r.Env...), &r.log
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {

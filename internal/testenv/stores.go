@@ -23,6 +23,9 @@ var S3Env = []string{
 
 var postgres, seaweed server
 
+// SharedStores reports whether tests should put their registries on PostgreSQL and S3.
+func SharedStores() bool { return os.Getenv("SKILLPKG_TEST_STORES") == "shared" }
+
 // Postgres returns the URL of a new, empty database on a throwaway server.
 func Postgres(t testing.TB) string {
 	t.Helper()

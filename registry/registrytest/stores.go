@@ -11,13 +11,10 @@ import (
 	"github.com/skillpkg/skillpkg/registry/store"
 )
 
-// With SKILLPKG_TEST_STORES=shared, every registry that a test starts is on PostgreSQL and S3.
-func onSharedStores() bool { return os.Getenv("SKILLPKG_TEST_STORES") == "shared" }
-
 // NeedsEmbedded skips a test that reaches into the embedded store's files, if there are none.
 func NeedsEmbedded(t testing.TB) {
 	t.Helper()
-	if onSharedStores() {
+	if testenv.SharedStores() {
 		t.Skip("this test is about the embedded store's files")
 	}
 }
@@ -38,7 +35,7 @@ func Config(t testing.TB, dir string) registry.Config {
 	config := registry.Config{Dir: dir}
 	if known, ok := storesOf.Load(dir); ok {
 		config.Shared = known.(registry.Shared)
-	} else if _, err := os.Stat(config.Location().String()); err != nil && onSharedStores() {
+	} else if _, err := os.Stat(config.Location().String()); err != nil && testenv.SharedStores() {
 		config.Shared = registry.Shared{Database: testenv.Postgres(t), Blobs: testenv.S3(t)}
 		storesOf.Store(dir, config.Shared)
 	}
