@@ -115,7 +115,7 @@ func (s *server) start(port string, user []string, signal, script string, args [
 	}
 	defer os.Remove(log.Name())
 	defer log.Close()
-	command := append(user, "sh", "-c", `trap : INT; dir=$(mktemp -d) && cd "$dir" || exit
+	command := append(user, "sh", "-c", `trap : INT TERM HUP; dir=$(mktemp -d) && cd "$dir" || exit
 		(`+script+`) </dev/null &
 		read -r _; kill -`+signal+` $!; wait; cd /; rm -rf "$dir"`, "sh")
 	cmd := exec.Command(command[0], append(command[1:], args...)...)
