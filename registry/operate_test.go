@@ -122,7 +122,10 @@ func TestShutdownOverTLSLetsARequestFinish(t *testing.T) {
 	served := make(chan error, 1)
 	go func() { served <- r.Serve(ctx, listener) }()
 	for _, url := range []string{"https://" + listener.Addr().String() + "/readyz", "http://" + metrics.Addr().String() + "/metrics"} {
-		res := must(donor.Client().Get(url))
+		res, err := donor.Client().Get(url)
+		if err != nil {
+			t.Fatal(err)
+		}
 		res.Body.Close()
 		equal(t, url, res.StatusCode, http.StatusOK)
 	}

@@ -107,7 +107,7 @@ func (h *Handler) write(ctx context.Context, w io.Writer, r *store.Release, f fo
 func add(zw *zip.Writer, path string, executable bool, content []byte) error {
 	const utf8Names, zip20, firstDay = 0x800, 20, 1<<5 | 1
 	header := &zip.FileHeader{
-		Name: path, Flags: utf8Names, CreatorVersion: zip20, ReaderVersion: zip20, ModifiedDate: firstDay, //nolint:staticcheck // CreateRaw ignores Modified
+		Name: path, Flags: utf8Names, CreatorVersion: zip20, ReaderVersion: zip20, ModifiedDate: firstDay, // CreateRaw ignores Modified
 		CRC32: crc32.ChecksumIEEE(content), CompressedSize64: uint64(len(content)), UncompressedSize64: uint64(len(content)),
 	}
 	if header.SetMode(0o644); executable {

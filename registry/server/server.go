@@ -79,12 +79,13 @@ func (s *Server) Routes() *gin.Engine {
 	e.PUT("/v2/:namespace/:name/manifests/:reference", s.handle(publishing(s.attach)))
 
 	e.NoRoute(func(c *gin.Context) {
-		if s.Exports.Has(c.Request) {
+		switch {
+		case s.Exports.Has(c.Request):
 			c.Status(http.StatusOK)
 			s.Exports.ServeHTTP(c.Writer, c.Request)
-		} else if isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/") {
+		case isOCI(c.Request) || strings.HasPrefix(c.Request.URL.Path, "/api/"):
 			s.handle(noRoute)(c)
-		} else {
+		default:
 			c.Status(http.StatusOK) // gin has set 404
 			s.Pages.ServeHTTP(c.Writer, c.Request)
 		}
