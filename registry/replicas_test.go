@@ -75,7 +75,7 @@ func TestKeysRotateUnderRunningReplicas(t *testing.T) {
 	equal(t, "rotation", err, nil)
 	repo.Skill("memo", "memo", "Write a short memo.")
 	repo.Release("v1.1.0")
-	contains(t, stale.Sync()[0].Repo.Error, "lacks the registry's new signing key")
+	contains(t, stale.Sync()[0].Error, "lacks the registry's new signing key")
 	contains(t, published(startReplica(t, config.Shared).Sync()[0]), "oak/memo [1.1.0]")
 	_, _, err = registry.RetireKey(t.Context(), config)
 	equal(t, "retirement", err, nil)
