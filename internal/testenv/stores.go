@@ -117,8 +117,8 @@ func (s *server) start(port string, user []string, signal, script string, args [
 	defer os.Remove(log.Name())
 	defer log.Close()
 	command := slices.Concat(user, []string{"sh", "-c", `trap : INT TERM HUP; dir=$(mktemp -d) && cd "$dir" || exit
-		(`+script+`) </dev/null &
-		read -r _; kill -`+signal+` $!; wait; cd /; rm -rf "$dir"`, "sh"}, args)
+		(` + script + `) </dev/null &
+		read -r _; kill -` + signal + ` $!; wait; cd /; rm -rf "$dir"`, "sh"}, args)
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", append([]string{"PATH=" + os.Getenv("PATH")}, S3Env...), log, log
 	if s.lifeline, s.err = cmd.StdinPipe(); s.err != nil {
