@@ -14,10 +14,11 @@ import (
 
 // check is all that stands between a commit and its tag. It reads the commit as
 // a registry would under p's tag, fills in p's skills and warnings, and refuses
-// if a registry would skip a skill.
+// if a registry would skip a skill or lint finds an error.
 func (c *checkout) check(ctx context.Context, p *Publication, options index.WalkOptions) error {
 	ref := plumbing.NewHashReference(plumbing.NewTagReferenceName(p.Tag), plumbing.NewHash(p.Commit))
 	var skipped []string
+	var unsound error
 	summary, err := c.git.Walk(ctx, memory.ReferenceStorage{ref.Name(): ref}, options, func(b *index.Batch) error {
 		for _, problem := range b.Problems {
 			if problem.Skipped {
@@ -29,6 +30,7 @@ func (c *checkout) check(ctx context.Context, p *Publication, options index.Walk
 		for _, r := range b.Releases {
 			p.Skills = append(p.Skills, Outcome{Name: r.Skill.Name, Path: r.Skill.Path})
 		}
+		unsound = c.lint(p, b, options.TagPrefix)
 		return nil
 	})
 	switch err := cmp.Or(err, errors.Join(summary.Failed...)); {
@@ -40,5 +42,5 @@ func (c *checkout) check(ctx context.Context, p *Publication, options index.Walk
 	case len(p.Skills) == 0:
 		return fault.Hint(fault.NotFound.New("tag %s would release no skill", p.Tag), "a skill is a committed folder with a SKILL.md; --skill takes its name")
 	}
-	return nil
+	return unsound
 }

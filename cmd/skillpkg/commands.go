@@ -39,6 +39,7 @@ func (a *app) commands() []commandGroup {
 			a.keygenCommand(),
 			a.signCommand(),
 			a.yankCommand(), a.revokeCommand(), a.deprecateCommand(),
+			a.newCommand(), a.lintCommand(),
 			a.channelCommand(),
 		}},
 		{"Agents", []*cobra.Command{

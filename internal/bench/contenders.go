@@ -69,6 +69,7 @@ func contenders(w *workload) []contender {
 		{name: "nothing to do", baseline: "skillpkg --version", command: install, installs: agentDir, prepare: installed},
 		{name: "prompt", baseline: "skillpkg --version", command: []string{w.skillpkg, "prompt"}, prepare: installed},
 		{name: "audit", baseline: "skillpkg --version", command: []string{w.skillpkg, "audit"}, prepare: installed},
+		{name: "lint, 200 skills", baseline: "skillpkg --version", command: []string{w.skillpkg, "lint"}, prepare: twoHundredSkills},
 		{name: "git clone --depth 1", command: []string{"git", "clone", "-q", "--depth", "1", w.gitURL}},
 		{
 			name: "cold, straight from git", baseline: "openskills, cold", installs: agentDir,

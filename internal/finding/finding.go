@@ -27,6 +27,8 @@ type Finding struct {
 	File        string `json:"file"`              // slash-separated
 	Line        int    `json:"line,omitempty"`    // from 1; 0 means the whole file
 	Excerpt     string `json:"excerpt,omitempty"` // safe to show
+	Mend        string `json:"mend,omitempty"`    // what to do about it
+	Fixable     bool   `json:"fixable,omitempty"` // --fix does that
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Waived      string `json:"waived,omitempty"` // the reason, if a waiver covers it
 }

@@ -66,6 +66,11 @@ func Print(c *console.Console, format Format, tool string, all []Finding) error 
 		if f.Excerpt != "" {
 			c.Printf("    %s", f.Excerpt)
 		}
+		if f.Fixable {
+			c.Printf("    %s %s %s", console.Cyan("mend:"), f.Mend, console.Dim("(--fix does this)"))
+		} else if f.Mend != "" {
+			c.Printf("    %s %s", console.Cyan("mend:"), f.Mend)
+		}
 		if f.Waived != "" {
 			c.Printf("    %s", console.Dim("reason: "+f.Waived))
 		} else if f.Fingerprint != "" && f.Level != Note {
@@ -98,6 +103,9 @@ func sarif(tool string, all []Finding) object {
 			"ruleId": f.Rule, "level": f.Level, "message": object{"text": f.Message},
 			"locations":  []object{{"physicalLocation": object{"artifactLocation": object{"uri": uri.String()}, "region": region}}},
 			"properties": object{"skill": f.Skill},
+		}
+		if f.Mend != "" {
+			result["message"] = object{"text": f.Message + ". Mend: " + f.Mend}
 		}
 		if f.Level == Block {
 			result["level"] = Error
