@@ -71,12 +71,16 @@ type Shelf struct {
 	leftOut map[*lockfile.Entry]error
 }
 
+func meantBy(typed string) func(*lockfile.Entry) bool {
+	return func(e *lockfile.Entry) bool {
+		return strings.EqualFold(e.Name, typed) || strings.EqualFold(e.Folder(), typed)
+	}
+}
+
 // Find returns the skill with this full name or folder name. One that the
 // profile hides is like one that the project lacks.
 func (s *Shelf) Find(typed string) (*Installed, error) {
-	isMeant := func(e *lockfile.Entry) bool {
-		return strings.EqualFold(e.Name, typed) || strings.EqualFold(e.Folder(), typed)
-	}
+	isMeant := meantBy(typed)
 	var names []string
 	for _, installed := range s.Skills {
 		if isMeant(installed.Entry) {
@@ -96,6 +100,19 @@ func (s *Shelf) Find(typed string) (*Installed, error) {
 // that are edited, revoked or not as the lockfile has them. It uses no
 // network. The profile "" is the person at the keyboard, who may run anything.
 func (p *Project) Verified(ctx context.Context, profile string) (*Shelf, error) {
+	return p.verified(ctx, profile, "")
+}
+
+// VerifiedSkill is Verified and Find, but looks at the files of that skill alone.
+func (p *Project) VerifiedSkill(ctx context.Context, profile, typed string) (*Installed, error) {
+	shelf, err := p.verified(ctx, profile, typed)
+	if err != nil {
+		return nil, err
+	}
+	return shelf.Find(typed)
+}
+
+func (p *Project) verified(ctx context.Context, profile, only string) (*Shelf, error) {
 	j, err := p.begin(ctx, Options{DryRun: true, Offline: true})
 	if err != nil {
 		return nil, err
@@ -108,6 +125,9 @@ func (p *Project) Verified(ctx context.Context, profile string) (*Shelf, error) 
 		return nil, hintNames(fault.NotFound.New("%s has no profile %q", manifest.FileName, profile), profile, slices.Sorted(maps.Keys(j.manifest.Profiles)))
 	}
 	entries := slices.DeleteFunc(slices.Clone(j.locked.Entries), func(e *lockfile.Entry) bool { return !rights.Sees(e.Name) })
+	if i := slices.IndexFunc(entries, meantBy(only)); i >= 0 {
+		entries = entries[i : i+1]
+	}
 	found, failures := make([]*Installed, len(entries)), make([]error, len(entries))
 	err = each(ctx, len(entries), func(i int) error {
 		found[i], failures[i] = j.installed(ctx, entries[i])
