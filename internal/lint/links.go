@@ -41,7 +41,7 @@ func references(lines []string) (all []reference) {
 				all = append(all, reference{target: target, line: n, link: true})
 			}
 		}
-		if strings.Contains(line, "e.g.") || !strings.Contains(line, "scripts/") && !strings.Contains(line, "references/") && !strings.Contains(line, "assets/") {
+		if strings.Contains(line, "e.g.") || strings.Contains(line, "`[") || !strings.Contains(line, "scripts/") && !strings.Contains(line, "references/") && !strings.Contains(line, "assets/") {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t`\"'(),;|，。、：；（）", r) }) {
@@ -181,12 +181,16 @@ func (p place) missing(level finding.Level, rule, target string) {
 // checkOutside allows a link into a sibling that is installed with the skill.
 func (p place) checkOutside(target string) {
 	folder, _, _ := strings.Cut(strings.TrimPrefix(target, "../"), "/")
-	sibling := p.byPath[path.Join(path.Dir(p.Path), folder)]
-	if sibling == nil && strings.HasPrefix(target, "../") && folder != ".." {
-		sibling = p.sibling(folder)
+	beside := path.Join(path.Dir(p.Path), folder)
+	isBeside := strings.HasPrefix(target, "../") && folder != ".." && p.Path != "."
+	var sibling *index.Skill
+	if isBeside {
+		if sibling = p.byPath[beside]; sibling == nil {
+			sibling = p.sibling(folder)
+		}
 	}
 	switch rest := strings.TrimPrefix(target, "../"+folder); {
-	case sibling == nil && p.docIn(path.Join(path.Dir(p.Path), folder)) != "": // a faulty skill, with findings of its own
+	case sibling == nil && isBeside && p.docIn(beside) != "": // a faulty skill, with findings of its own
 	case sibling == nil:
 		p.fail("outside-link", "copy the file into the skill, or link to a URL", "%.200s is outside the skill, and will not be installed with it", target)
 	case rest != "" && !p.exists(path.Join(sibling.Path, rest)):

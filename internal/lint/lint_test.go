@@ -112,6 +112,7 @@ func TestRules(t *testing.T) {
 		{"[x](<my file.md>) [y](my%20file.md#top) [z](https://a.b/c.md) [w](url) `[v](no.md)`\n```\n[u](no.md)\n```", files{"a/my file.md": ""}, ""},
 		{"[x](drafts/x.md)", files{"a/drafts/x.md": "", "a/skill.toml": `exclude = ["drafts/"]`}, "error broken-link:5"},
 		{"[x](../../x.md)", nil, "error outside-link:5"},
+		{"[x](/home/ann/x.md) [y](../b/gone.md)", files{"b/SKILL.md": other}, "error broken-link:5, error outside-link:5"},
 		{"[x](../b/SKILL.md)", files{"b/SKILL.md": other}, ""},
 		{"[x](../b/SKILL.md)", files{"b/SKILL.md": other, "a/skill.toml": "[dependencies]"}, "error outside-link:5"},
 		{"Run `scripts/go.py`.", nil, "warning missing-file:5"},
