@@ -44,6 +44,7 @@ func (a *app) commands() []commandGroup {
 		}},
 		{"Agents", []*cobra.Command{
 			a.promptCommand(),
+			a.runCommand(), a.taskCommand(),
 			a.statsCommand(),
 		}},
 		{"Operators", []*cobra.Command{
