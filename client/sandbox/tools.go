@@ -42,7 +42,11 @@ func (v *view) bubblewrap() []string {
 	bind("--ro-bind", v.frozen...)
 	bind("--ro-bind", v.dir)
 	for _, path := range v.hide {
-		empty(path)
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			empty(path)
+		} else {
+			args = append(args, "--ro-bind", os.DevNull, path)
+		}
 	}
 	for _, path := range append(emptied, "/proc", "/") {
 		args = append(args, "--remount-ro", path)

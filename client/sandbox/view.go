@@ -51,7 +51,7 @@ func (p Policy) view() (*view, error) {
 		}
 	}
 	// Verification passes over compiled Python, so it must not run in place of the source.
-	caches, err := find(v.dir, func(d fs.DirEntry) bool { return d.IsDir() && d.Name() == "__pycache__" })
+	caches, err := find(v.dir, func(d fs.DirEntry) bool { return d.Name() == "__pycache__" || filepath.Ext(d.Name()) == ".pyc" })
 	v.hide = append(v.hide, caches...)
 	return v, err
 }
