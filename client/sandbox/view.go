@@ -30,11 +30,12 @@ func (p Policy) view() (*view, error) {
 	for i, name := range slices.Concat(p.Read, p.Write) {
 		declared := filepath.Join(v.project, name)
 		path := resolve(declared)
-		if !within(path, v.project) {
+		switch {
+		case !within(path, v.project):
 			return nil, fmt.Errorf("%w: %q leads out of the project", ErrForbidden, name)
-		} else if withinAny(path, private) {
+		case withinAny(path, private):
 			return nil, fmt.Errorf("%w: %q is among skillpkg's own files", ErrForbidden, name)
-		} else if path != declared {
+		case path != declared:
 			v.links[declared] = path
 		}
 		if i >= len(p.Read) {
