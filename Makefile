@@ -40,12 +40,12 @@ demo: build
 serve: build
 	@go run -trimpath ./internal/demo -serve $(LISTEN)
 
-# The tools that the benchmark compares with, into SKILLPKG_PEERS. It needs npm,
+# The tools that tests and the benchmark use, into SKILLPKG_PEERS. It needs npm,
 # and they need Node 22.20, on the path or in SKILLPKG_PEERS/node/bin.
 export SKILLPKG_PEERS ?= $(HOME)/.cache/skillpkg-peers
 peers:
 	npm install --prefix $(SKILLPKG_PEERS) --ignore-scripts --no-audit --no-fund --no-update-notifier \
-		skills@1.7.4 openskills@1.5.0 @sentry/dotagents@1.19.0 bun@1.5.0
+		skills@1.7.4 openskills@1.5.0 @sentry/dotagents@1.19.0 bun@1.5.0 @modelcontextprotocol/sdk@1.32.3
 
 # For options: make bench BENCH=-help
 bench: build

@@ -45,6 +45,7 @@ func (a *app) commands() []commandGroup {
 		{"Agents", []*cobra.Command{
 			a.promptCommand(),
 			a.runCommand(), a.taskCommand(),
+			a.mcpCommand(),
 			a.statsCommand(),
 		}},
 		{"Operators", []*cobra.Command{

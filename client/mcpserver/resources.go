@@ -1,0 +1,171 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/text"
+)
+
+const (
+	extension = "io.modelcontextprotocol/skills"
+	scheme    = "skill://"
+	markdown  = "text/markdown"
+	// resourceBytes is what the extension has hosts accept for a whole skill.
+	resourceBytes = 16 << 20
+)
+
+func (s *server) addResources() error {
+	s.sdk.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: scheme + "{namespace}/{name}/{+path}", Name: "skill-file",
+		Description: "A file of an installed skill"}, s.readResource)
+	return errors.Join(mcp.AddReceivingCustomMethod(s.sdk, "skills/list", s.listEntries), mcp.AddReceivingCustomMethod(s.sdk, "skills/get", s.getEntry))
+}
+
+// locate returns the skill and the path in it that a URI names.
+func (v *view) locate(uri string) (it item, path string, ok bool) {
+	plain, err := url.PathUnescape(uri)
+	rest, ours := strings.CutPrefix(plain, scheme)
+	if parts := strings.SplitN(rest, "/", 3); err == nil && ours && len(parts) == 3 {
+		folder := scheme + escape(parts[0]+"/"+parts[1]) + "/"
+		if i := slices.IndexFunc(v.items, func(it item) bool { return it.uri == folder }); i >= 0 {
+			return v.items[i], parts[2], true
+		}
+	}
+	return item{}, "", false
+}
+
+// readResource serves a file's exact bytes, since hosts check them against the digest.
+func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	v := viewOf(ctx)
+	it, path, ok := v.locate(req.Params.URI)
+	if !ok || it.Sum(path) == "" {
+		return nil, mcp.ResourceNotFoundError(req.Params.URI)
+	}
+	data, err := it.ReadFile(path)
+	if err != nil {
+		return nil, err
+	} else if len(data) > resourceBytes {
+		return nil, fault.TooLarge.New("%s: %s is over the limit of %d MiB for a resource; read_skill_file gives it in parts", it.Name, path, resourceBytes>>20)
+	}
+	contents := &mcp.ResourceContents{MIMEType: http.DetectContentType(data), Blob: data}
+	if len(data) > 0 && utf8.Valid(data) && !text.IsBinary(path, data) {
+		contents.Text, contents.Blob = string(data), nil
+	}
+	if text.IsMarkdown(path) {
+		contents.MIMEType = markdown
+	}
+	s.recordRead(v, it, path, 0, contents.Text)
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+}
+
+// An entry is a skill as the skills extension describes it.
+type entry struct {
+	URI         string                     `json:"uri"`
+	Frontmatter map[string]json.RawMessage `json:"frontmatter"`
+	Resources   []entryFile                `json:"resources"`
+}
+
+type entryFile struct {
+	URI    string `json:"uri"`
+	Digest string `json:"digest"`
+	Size   int    `json:"size"`
+}
+
+type entryParams struct {
+	mcp.ParamsBase
+	Cursor string `json:"cursor,omitempty"`
+	URI    string `json:"uri,omitempty"`
+}
+
+type entryResult struct {
+	mcp.ResultBase
+	mcp.Cacheable
+	ResultType string  `json:"resultType"`
+	Skills     []entry `json:"skills,omitzero"`
+	NextCursor string  `json:"nextCursor,omitempty"`
+	Skill      *entry  `json:"skill,omitempty"`
+}
+
+func newEntryResult() *entryResult {
+	return &entryResult{ResultType: "complete", Cacheable: mcp.Cacheable{CacheScope: "private"}}
+}
+
+// listEntries pages by URI, so that an install between two pages repeats or skips nothing.
+func (s *server) listEntries(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
+	v, result := viewOf(ctx), newEntryResult()
+	items := slices.SortedFunc(slices.Values(v.items), func(a, b item) int { return strings.Compare(a.uri, b.uri) })
+	if params != nil && params.Cursor != "" {
+		if !strings.HasPrefix(params.Cursor, scheme) {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "this cursor is not from skills/list"}
+		}
+		items = slices.DeleteFunc(items, func(it item) bool { return it.uri <= params.Cursor })
+	}
+	if len(items) > pageSkills {
+		items, result.NextCursor = items[:pageSkills], items[pageSkills-1].uri
+	}
+	result.Skills = make([]entry, len(items))
+	for i, it := range items {
+		var err error
+		if result.Skills[i], err = it.entry(); err != nil {
+			return nil, err
+		}
+	}
+	s.recordListing(v, items)
+	return result, nil
+}
+
+func (s *server) getEntry(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
+	if params != nil {
+		if it, path, ok := viewOf(ctx).locate(params.URI); ok && path == skill.DocFile {
+			e, err := it.entry()
+			result := newEntryResult()
+			result.Skill = &e
+			return result, err
+		}
+	}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "uri is not the SKILL.md of an installed skill"}
+}
+
+func (it item) entry() (entry, error) {
+	e := entry{URI: it.docURI(), Frontmatter: map[string]json.RawMessage{}}
+	doc, err := it.Doc()
+	if err != nil {
+		return e, err
+	}
+	e.Frontmatter["name"], _ = json.Marshal(it.Folder()) // for a file that has none
+	for _, field := range doc.Fields {
+		e.Frontmatter[field.Key] = toJSON(field.Value)
+	}
+	for _, path := range it.served() {
+		data, err := it.ReadFile(path)
+		if err != nil {
+			return e, err
+		}
+		e.Resources = append(e.Resources, entryFile{it.uri + escape(path), "sha256:" + it.Sum(path), len(data)})
+	}
+	return e, nil
+}
+
+// toJSON gives what JSON has no form for, such as a date, as it was written.
+func toJSON(node *yaml.Node) json.RawMessage {
+	var value any
+	if node.ShortTag() != "!!timestamp" && node.Decode(&value) == nil {
+		if data, err := json.Marshal(value); err == nil {
+			return data
+		}
+	}
+	data, _ := json.Marshal(node.Value) // a string
+	return data
+}

@@ -1,0 +1,177 @@
+// Package mcpserver hands a project's verified skills to an agent over the
+// Model Context Protocol. It never installs or changes a skill.
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skillpkg/skillpkg/client"
+	"github.com/skillpkg/skillpkg/client/usage"
+	"github.com/skillpkg/skillpkg/internal/api"
+	"github.com/skillpkg/skillpkg/internal/buildinfo"
+	"github.com/skillpkg/skillpkg/internal/fault"
+)
+
+// Options says what to serve, and to whom.
+type Options struct {
+	Project      *client.Project
+	Profile      string // empty means client.AgentProfile
+	NoSandbox    bool
+	LogArguments bool
+	// Search asks the registry.
+	Search func(context.Context, api.SearchQuery) (*api.SearchResults, error)
+	// Warn is told, from any goroutine, what the person should know.
+	Warn func(error)
+}
+
+type server struct {
+	Options
+	sdk       *mcp.Server
+	approvals approvals
+
+	mu     sync.Mutex
+	cards  map[string]*card // what the SDK now offers, by the URI of the skill's folder
+	warned map[string]bool
+
+	offersTasks bool
+}
+
+const instructions = `Skills are instructions for particular jobs. Before a task, call search_skills or list_skills. ` +
+	`If a skill fits, call load_skill and follow it, and fetch the files that it names with read_skill_file.`
+
+// watchEvery is how often an idle server looks for changes to announce.
+const watchEvery = 5 * time.Second
+
+// Serve answers one client until it leaves or ctx ends.
+func Serve(ctx context.Context, transport mcp.Transport, opts Options) error {
+	if opts.Profile == "" {
+		opts.Profile = client.AgentProfile
+	}
+	s := &server{Options: opts}
+	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "skillpkg", Version: buildinfo.Version()}, &mcp.ServerOptions{
+		Instructions: instructions,
+		PageSize:     200,
+		Capabilities: &mcp.ServerCapabilities{
+			Tools:      &mcp.ToolCapabilities{ListChanged: true},
+			Resources:  &mcp.ResourceCapabilities{ListChanged: true},
+			Extensions: map[string]any{extension: struct{}{}},
+		},
+	})
+	s.addBrowsingTools()
+	if err := s.addResources(); err != nil {
+		return err
+	}
+	s.sdk.AddReceivingMiddleware(s.verifyFirst)
+	if _, err := s.refresh(ctx); err != nil {
+		return err
+	}
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { s.watch(watching) })
+	defer watcher.Wait()
+	defer stop()
+	return s.sdk.Run(ctx, transport)
+}
+
+func (s *server) watch(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(watchEvery):
+			_, _ = s.refresh(ctx) // the next request meets the same error
+		}
+	}
+}
+
+type viewKey struct{}
+
+// viewOf returns the skills as they were verified for this request.
+func viewOf(ctx context.Context) *view { return ctx.Value(viewKey{}).(*view) }
+
+// verifyFirst checks the skills anew for each request, so that none is served from memory after an edit or a revocation.
+func (s *server) verifyFirst(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if family, _, _ := strings.Cut(method, "/"); family != "tools" && family != "resources" && family != "skills" {
+			return next(ctx, method, req)
+		}
+		v, err := s.refresh(ctx)
+		if err != nil {
+			return nil, err
+		}
+		result, err := next(context.WithValue(ctx, viewKey{}, v), method, req)
+		if err == nil {
+			s.recordSDKListing(v, result)
+		}
+		return result, err
+	}
+}
+
+// recordSDKListing logs the listings that the SDK answers by itself.
+func (s *server) recordSDKListing(v *view, result mcp.Result) {
+	listed := map[string]bool{}
+	switch r := result.(type) {
+	case *mcp.ListToolsResult:
+		for _, tool := range r.Tools {
+			listed[tool.Name] = true
+		}
+	case *mcp.ListResourcesResult:
+		for _, resource := range r.Resources {
+			listed[resource.URI] = true
+		}
+	default:
+		return
+	}
+	var offered []item
+	for _, it := range v.items {
+		if listed[it.docURI()] || it.tool != nil && listed[it.tool.Name] {
+			offered = append(offered, it)
+		}
+	}
+	s.recordListing(v, offered)
+}
+
+func (s *server) record(v *view, e usage.Event) {
+	e.Profile, e.Outcome, e.Duration = s.Profile, usage.OK, time.Since(v.asked)
+	if err := s.Project.Usage().Record(e); err != nil {
+		s.Warn(fmt.Errorf("not logged: %w", err))
+	}
+}
+
+// addTool adds a tool whose arguments the SDK checks against the schema.
+func addTool[In any](s *server, tool *mcp.Tool, schema string, handle func(context.Context, In) (*mcp.CallToolResult, error)) {
+	tool.InputSchema = json.RawMessage(schema)
+	mcp.AddTool(s.sdk, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		result, err := handle(ctx, in)
+		if err != nil {
+			return failure(err), nil, nil
+		}
+		return result, nil, nil
+	})
+}
+
+func answer(texts ...string) *mcp.CallToolResult {
+	result := new(mcp.CallToolResult)
+	for _, text := range texts {
+		result.Content = append(result.Content, &mcp.TextContent{Text: text})
+	}
+	return result
+}
+
+// failure is an error that the model gets to read.
+func failure(err error) *mcp.CallToolResult {
+	lines := append([]string{"error: " + err.Error()}, fault.Details(err)...)
+	for _, hint := range fault.Hints(err) {
+		lines = append(lines, "hint: "+hint)
+	}
+	result := answer(strings.Join(lines, "\n"))
+	result.IsError = true
+	return result
+}
