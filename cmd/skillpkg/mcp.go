@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -45,6 +46,7 @@ those that the profile grants. It can search the registry, but never install.`,
 				}
 				return registry.Find(ctx, q)
 			}
+			debug.SetGCPercent(50) // it lives as long as the agent, and is mostly idle
 			if err := mcpserver.Serve(cmd.Context(), &mcp.StdioTransport{}, opts); cmd.Context().Err() == nil {
 				return err
 			}
