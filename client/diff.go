@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/bump"
 	"github.com/skillpkg/skillpkg/internal/diff"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -35,6 +36,7 @@ type Diff struct {
 	To           string             `json:"to"` // a version, or "local"
 	Dependencies []DependencyChange `json:"dependencies"`
 	Files        []diff.File        `json:"files"`
+	Bump         bump.Verdict       `json:"bump"`
 	Warnings     []Warning          `json:"warnings,omitempty"`
 }
 
@@ -50,6 +52,11 @@ type diffSide struct {
 	label string
 	needs map[string]string
 	files []artifact.File
+}
+
+func (s diffSide) release() bump.Release {
+	v, _ := version.Parse(s.label) // local edits have none
+	return bump.Release{Version: v, Files: s.files, Dependencies: s.needs}
 }
 
 // Diff compares two versions of a skill, or one with the local edits. It changes nothing in the project.
@@ -81,6 +88,9 @@ func (p *Project) Diff(ctx context.Context, opts DiffOptions) (*Diff, error) {
 		}
 	}
 	d.From, d.To, d.Warnings = from.label, to.label, j.report.Warnings
+	if d.Bump, err = bump.Compare(from.release(), to.release()); err != nil {
+		return nil, err
+	}
 	d.Files, err = diff.Compare(from.files, to.files)
 	return d, err
 }

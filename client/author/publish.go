@@ -24,13 +24,15 @@ import (
 // PublishOptions say what to release.
 type PublishOptions struct {
 	Checkout  string
-	Version   string         // a version, major, minor or patch; "" is patch, or 0.1.0 at first
+	Version   string         // a version, major, minor or patch; "" is the smallest honest step, or 0.1.0 at first
 	Skill     string         // release only this skill, folder or plugin
 	Backport  bool           // allow a version below the newest
 	Remote    string         // git's name for it; by default the branch's, else origin
 	TagPrefix string         // the one scheme to follow, unless the registry names it
 	Namespace string         // needed only if several follow the repository
 	Registry  *remote.Client // may be nil
+
+	AllowSmallerBump bool // than the changes call for
 }
 
 // A Publication is a tag on its way to a registry: Prepare, Push, then Await.
@@ -44,6 +46,8 @@ type Publication struct {
 	Pushed    bool      `json:"pushed"`
 	Skills    []Outcome `json:"skills"`
 	Warnings  []string  `json:"warnings,omitempty"`
+
+	Changes []Change `json:"changes,omitempty"` // of the skills that were released before
 
 	URL string `json:"url"` // of the remote, without credentials
 
@@ -227,19 +231,21 @@ func (p *Publication) chooseTag(ctx context.Context, c *checkout, o PublishOptio
 			}
 		}
 	}
+	if p.Changes, err = c.changes(ctx, draft{tree, sample, skills}, tags, objects, o.Version, cmp.Or(p.Namespace, "local")); err != nil {
+		return err
+	}
+	o.Version = cmp.Or(o.Version, p.honestStep(history))
 	next, err := c.nextVersion(ctx, history, o, p.Commit)
+	if err != nil {
+		return err
+	}
 	p.Version, p.Tag = next.String(), start+next.String()
-	return err
+	return p.checkStep(next, history, o.AllowSmallerBump)
 }
 
 func (c *checkout) nextVersion(ctx context.Context, history []taken, o PublishOptions, head string) (version.Version, error) {
-	var latest taken
-	for _, t := range history {
-		if !t.version.IsPrerelease() && (latest.version.IsZero() || t.version.Compare(latest.version) > 0) {
-			latest = t
-		}
-	}
-	next, isBump := bump(latest.version, o.Version)
+	latest := newest(history)
+	next, isBump := step(latest.version, o.Version)
 	if !isBump {
 		var err error
 		if next, err = version.ParseLoose(o.Version); err != nil {

@@ -40,8 +40,8 @@ func stem(tags []index.Tag, prefix, only string, coversAll func(index.Tag) bool)
 	return only + "-v", nil
 }
 
-// bump returns the release after latest, which is zero if there is none, or false if word is no bump.
-func bump(latest version.Version, word string) (version.Version, bool) {
+// step returns the release after latest, which is zero if there is none, or false if word is no bump.
+func step(latest version.Version, word string) (version.Version, bool) {
 	if latest.IsZero() {
 		latest, word = version.MustParse("0.0.0"), cmp.Or(word, "minor")
 	}

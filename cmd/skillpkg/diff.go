@@ -90,6 +90,18 @@ func (a *app) printDiff(d *client.Diff, stat bool) {
 		a.Notef("%s %s -> %s: no changes", d.Name, d.From, d.To)
 	} else {
 		a.Notef("%s %s -> %s: %s changed, +%d -%d", d.Name, d.From, d.To, console.Count(len(d.Files), "file"), additions, deletions)
+		a.printBump(d)
+	}
+}
+
+// printBump writes to stderr, so that stdout stays a patch.
+func (a *app) printBump(d *client.Diff) {
+	a.Notef("smallest honest bump: %s", console.Bold(d.Bump.Smallest.String()))
+	for _, reason := range d.Bump.Reasons {
+		a.Notef("  %s", reason.String())
+	}
+	if d.Bump.TooSmall {
+		a.Warn(fmt.Errorf("%s -> %s is a smaller step than %s", d.From, d.To, d.Bump.Smallest))
 	}
 }
 

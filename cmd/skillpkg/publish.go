@@ -20,7 +20,7 @@ func (a *app) publishCommand() *cobra.Command {
 		Use:   "publish [VERSION|major|minor|patch]",
 		Short: "Check the skills, tag the commit, push the tag and wait for the registry",
 		Long: `Check the skills at HEAD, tag the commit in the repository's own scheme, push the tag, and wait
-for the registry. With no argument the version is the next patch, or 0.1.0 at first.`,
+for the registry. With no argument the version is the smallest honest step, or 0.1.0 at first.`,
 		Example: "  skillpkg publish minor\n  skillpkg publish 2.0.0 --skill summary",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -34,6 +34,11 @@ for the registry. With no argument the version is the next patch, or 0.1.0 at fi
 			}
 			for _, warning := range p.Warnings {
 				a.Notef("%s %s", console.Yellow("warning:"), warning)
+			}
+			for _, c := range p.Changes {
+				for _, reason := range c.Reasons {
+					a.Notef("%s since %s: %s", c.Name, c.From.String(), reason.String())
+				}
 			}
 			tag := "tag " + p.Tag
 			if p.Signed {
@@ -74,6 +79,7 @@ for the registry. With no argument the version is the next patch, or 0.1.0 at fi
 	cmd.Flags().StringVar(&o.Skill, "skill", "", "release only the skill, folder or plugin of this `name`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check and show the tag, but do not make it")
 	cmd.Flags().BoolVar(&o.Backport, "backport", false, "allow a version below the newest")
+	cmd.Flags().BoolVar(&o.AllowSmallerBump, "allow-smaller-bump", false, "allow a smaller step than the changes call for")
 	cmd.Flags().StringVar(&o.Remote, "remote", "", "the git remote's `name` (default: the branch's, else origin)")
 	cmd.Flags().StringVar(&o.Namespace, "namespace", "", "the `namespace` to wait for, if several follow the repository")
 	cmd.Flags().StringVar(&o.TagPrefix, "tag-prefix", "", "the tag `prefix` to follow, where no registry names one")
