@@ -35,6 +35,7 @@ func (a *app) commands() []commandGroup {
 			a.trustCommand(),
 		}},
 		{"Authors", []*cobra.Command{
+			a.evalCommand(),
 			a.publishCommand(),
 			a.keygenCommand(),
 			a.signCommand(),
