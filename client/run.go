@@ -79,10 +79,17 @@ func (p *Project) call(s *Installed, opts RunOptions) (call runner.Call, err err
 	} else if err := s.recheck(); err != nil {
 		return call, err
 	}
-	call = runner.Call{Name: s.Name, Version: s.Version.String(), Dir: s.Dir, Project: p.Root, Input: opts.Input, NoSandbox: opts.NoSandbox, Approve: opts.Approve}
+	call = runner.Call{Name: s.Name, Version: s.Version.String(), Dir: s.Dir, Input: opts.Input, NoSandbox: opts.NoSandbox, Approve: opts.Approve}
 	if call.Config, call.Schema, err = s.Runnable(); err != nil {
 		return call, err
 	}
+	err = p.Confine(&call)
+	return call, err
+}
+
+// Confine sets a call in the project, and puts the user's tokens, cache and skills out of its reach.
+func (p *Project) Confine(call *runner.Call) (err error) {
+	call.Project = p.Root
 	if dir, err := p.Settings.ConfigDir(); err == nil {
 		call.Private = append(call.Private, dir) // it holds the user's tokens
 	}
@@ -92,7 +99,7 @@ func (p *Project) call(s *Installed, opts RunOptions) (call runner.Call, err err
 	if len(call.Config.Permissions.Write) > 0 {
 		call.Protected, err = p.skillFolders()
 	}
-	return call, err
+	return err
 }
 
 func (s *Installed) recheck() error {

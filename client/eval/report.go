@@ -13,15 +13,15 @@ import (
 	"strings"
 
 	"github.com/skillpkg/skillpkg/client/prompt"
+	"github.com/skillpkg/skillpkg/client/runner"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
 // Options say how to evaluate.
 type Options struct {
-	Project   string // what a skill's permissions are relative to
+	Confine   func(*runner.Call) error // sets a call in a project; nil leaves it in the skill's folder
 	NoSandbox bool
-	Private   []string                                       // folders that no skill may read
 	Confirm   func(question string, evidence ...string) bool // nil if there is no one to ask
 	Model     *Model                                         // nil skips the trigger cases
 	Installed []prompt.Skill                                 // neighbours besides the siblings

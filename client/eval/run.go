@@ -9,8 +9,13 @@ import (
 
 // runExample returns an error only if no example could run.
 func (s *Skill) runExample(ctx context.Context, e example, o Options) (Example, error) {
-	call := runner.Call{Name: s.Name, Version: s.Version, Dir: s.Dir, Project: o.Project, Config: s.Config,
-		Schema: s.schema, Input: e.Input, NoSandbox: o.NoSandbox, Private: o.Private}
+	call := runner.Call{Name: s.Name, Version: s.Version, Dir: s.Dir, Config: s.Config,
+		Schema: s.schema, Input: e.Input, NoSandbox: o.NoSandbox}
+	if o.Confine != nil {
+		if err := o.Confine(&call); err != nil {
+			return Example{}, err
+		}
+	}
 	if o.Confirm != nil {
 		call.Approve = func(summary string) bool { return o.Confirm("Run "+e.file+"?", strings.Split(summary, "\n")...) }
 	}

@@ -75,17 +75,18 @@ func (a *app) evalSurroundings(ctx context.Context, o *eval.Options) error {
 	if err != nil {
 		return err
 	}
-	if o.Results, o.Private = filepath.Join(home, "evals"), []string{home}; a.CanAsk() {
+	if o.Results = filepath.Join(home, "evals"); a.CanAsk() {
 		o.Confirm = a.Confirm
 	}
 	p, err := a.project()
-	if errors.Is(err, client.ErrNoProject) {
-		o.Project, err = os.Getwd()
-		return err
-	} else if err != nil {
+	outside := errors.Is(err, client.ErrNoProject)
+	if outside {
+		p, err = a.open(client.At)
+	}
+	if err != nil {
 		return err
 	}
-	if o.Project = p.Root; o.Model == nil {
+	if o.Confine = p.Confine; outside || o.Model == nil {
 		return nil
 	}
 	shelf, err := p.Verified(ctx, client.AgentProfile)
