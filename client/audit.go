@@ -29,15 +29,11 @@ func (p *Project) Audit(ctx context.Context, offline bool, waive Waiver) (*Audit
 	if err := waive.check(); err != nil {
 		return nil, err
 	}
-	j, err := p.begin(ctx, Options{DryRun: len(waive.Fingerprints) == 0, Frozen: true, Offline: offline, Waive: waive})
+	j, lock, err := p.beginFrozen(ctx, Options{DryRun: len(waive.Fingerprints) == 0, Offline: offline, Waive: waive})
 	if err != nil {
 		return nil, err
 	}
 	defer j.close()
-	lock, err := j.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
 	all, entries, err := j.auditStatuses(ctx, lock)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 )
 
 // An admitted artifact has passed the gate. Its files are checked as they are read.
@@ -47,7 +48,7 @@ type fetcher struct {
 func (f *fetcher) fetch(ctx context.Context, entries []*lockfile.Entry) error {
 	f.total = len(entries)
 	lacking := make([]*lockfile.Entry, len(entries))
-	err := each(ctx, len(entries), func(i int) error {
+	err := parallel.Each(ctx, len(entries), func(i int) error {
 		found, err := f.useStored(entries[i])
 		if !found {
 			lacking[i] = entries[i]
@@ -191,24 +192,4 @@ func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error
 		return workerErr
 	}
 	return err
-}
-
-// each calls do for 0 to n-1 on all processors, until one call fails.
-func each(ctx context.Context, n int, do func(i int) error) error {
-	workers, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := context.Cause(ctx); err != nil {
-					return err
-				}
-				if err := do(i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return workers.Wait()
 }

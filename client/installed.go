@@ -15,6 +15,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/usage"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
@@ -129,7 +130,7 @@ func (p *Project) verified(ctx context.Context, profile, only string) (*Shelf, e
 		entries = entries[i : i+1]
 	}
 	found, failures := make([]*Installed, len(entries)), make([]error, len(entries))
-	err = each(ctx, len(entries), func(i int) error {
+	err = parallel.Each(ctx, len(entries), func(i int) error {
 		found[i], failures[i] = j.installed(ctx, entries[i])
 		return nil
 	})

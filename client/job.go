@@ -92,6 +92,21 @@ func (p *Project) begin(ctx context.Context, opts Options) (*job, error) {
 	return j, nil
 }
 
+// beginFrozen is begin for work on the lockfile as it is, which must satisfy the manifest.
+func (p *Project) beginFrozen(ctx context.Context, opts Options) (*job, *lockfile.Lock, error) {
+	opts.Frozen = true
+	j, err := p.begin(ctx, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	lock, err := j.lock(ctx)
+	if err != nil {
+		j.close()
+		return nil, nil, err
+	}
+	return j, lock, nil
+}
+
 func (j *job) load() error {
 	var manifestErr, lockErr error
 	var wg sync.WaitGroup

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
@@ -39,7 +40,7 @@ func (p *Project) List(ctx context.Context) ([]Skill, error) {
 	}
 	defer j.close()
 	skills := make([]Skill, len(j.locked.Entries))
-	return skills, each(ctx, len(skills), func(i int) error {
+	return skills, parallel.Each(ctx, len(skills), func(i int) error {
 		e := j.locked.Entries[i]
 		d, direct := j.manifest.Dependencies[e.Name]
 		s := Skill{Entry: e, Direct: direct, Range: d.Version, Status: StatusOK}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skillpkg/skillpkg/client/prompt"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
@@ -26,7 +27,7 @@ func (s *Shelf) Describe(ctx context.Context) ([]prompt.Skill, error) {
 		}
 	}
 	lines := make([]prompt.Skill, len(skills))
-	return lines, each(ctx, len(lines), func(i int) error {
+	return lines, parallel.Each(ctx, len(lines), func(i int) error {
 		doc, err := skills[i].Doc()
 		if err != nil {
 			return err

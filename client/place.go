@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 )
 
 // pin stands for everything that decides an installed skill's content and its
@@ -42,7 +43,7 @@ func (j *job) foldersOf(e *lockfile.Entry) []string {
 // plan returns, by skill, the folders that cannot be settled without its artifact.
 func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*installer.Folder, error) {
 	open := make([][]*installer.Folder, len(lock.Entries))
-	err := each(ctx, len(lock.Entries), func(i int) error {
+	err := parallel.Each(ctx, len(lock.Entries), func(i int) error {
 		e := lock.Entries[i]
 		pin := j.pin(e, lock)
 		for _, path := range j.foldersOf(e) {

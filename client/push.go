@@ -46,15 +46,11 @@ func (p *Project) Push(ctx context.Context, target string, names []string) (*Pus
 	if !ok {
 		return nil, fault.Hint(fault.Usage.New("the place to push to must start with oci://"), "write it like oci://ghcr.io/acme/skills")
 	}
-	j, err := p.begin(ctx, Options{DryRun: true, Frozen: true})
+	j, lock, err := p.beginFrozen(ctx, Options{DryRun: true})
 	if err != nil {
 		return nil, err
 	}
 	defer j.close()
-	lock, err := j.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
 	entries, err := j.toPush(ctx, lock, names)
 	if err != nil {
 		return nil, err

@@ -11,15 +11,11 @@ import (
 
 // SBOM describes the locked skills, by the lockfile and their verified artifacts.
 func (p *Project) SBOM(ctx context.Context, offline bool) (*sbom.Project, error) {
-	j, err := p.begin(ctx, Options{DryRun: true, Frozen: true, Offline: offline})
+	j, lock, err := p.beginFrozen(ctx, Options{DryRun: true, Offline: offline})
 	if err != nil {
 		return nil, err
 	}
 	defer j.close()
-	lock, err := j.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
 	project := &sbom.Project{Name: filepath.Base(p.Root), Direct: j.manifest.Names(), Skills: make([]sbom.Skill, len(lock.Entries))}
 	skills := map[string]*sbom.Skill{}
 	for i, e := range lock.Entries {

@@ -16,6 +16,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
@@ -313,7 +314,7 @@ func (s *gitSource) read(ctx context.Context, offers []*candidate) error {
 			return fmt.Errorf("%s: %w", s.url, err)
 		}
 	}
-	return each(ctx, len(offers), func(i int) error {
+	return parallel.Each(ctx, len(offers), func(i int) error {
 		if packed[i] == nil {
 			return nil
 		}

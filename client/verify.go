@@ -30,15 +30,11 @@ type Verification struct {
 // installed byte with it. It relies on no record of an earlier run, and
 // changes nothing in the project.
 func (p *Project) Verify(ctx context.Context, offline bool) (*Verification, error) {
-	j, err := p.begin(ctx, Options{DryRun: true, Frozen: true, Offline: offline})
+	j, lock, err := p.beginFrozen(ctx, Options{DryRun: true, Offline: offline})
 	if err != nil {
 		return nil, err
 	}
 	defer j.close()
-	lock, err := j.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
 	v := &Verification{Skills: make([]Verdict, len(lock.Entries))}
 	verdicts := map[string]*Verdict{}
 	for i, e := range lock.Entries {

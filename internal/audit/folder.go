@@ -7,15 +7,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/finding"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
@@ -41,25 +39,19 @@ func Folder(ctx context.Context, dir string) (all []finding.Finding, skills int,
 		return nil, 0, fault.NotFound.New("there is no %s in or below %s", skill.DocFile, dir)
 	}
 	found := make([][]finding.Finding, len(w.files))
-	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, f := range w.files {
-		workers.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			data, err := os.ReadFile(f.real)
-			if err != nil {
-				return err
-			}
-			found[i], err = File(f.path, data)
-			for n := range found[i] {
-				found[i][n].Skill, found[i][n].File = f.skill, f.shown
-			}
+	err = parallel.Each(ctx, len(w.files), func(i int) error {
+		f := w.files[i]
+		data, err := os.ReadFile(f.real)
+		if err != nil {
 			return err
-		})
-	}
-	if err := workers.Wait(); err != nil {
+		}
+		found[i], err = File(f.path, data)
+		for n := range found[i] {
+			found[i][n].Skill, found[i][n].File = f.skill, f.shown
+		}
+		return err
+	})
+	if err != nil {
 		return nil, 0, err
 	}
 	all = append(slices.Concat(found...), w.skipped...)
