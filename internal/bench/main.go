@@ -23,6 +23,7 @@ func main() {
 	flag.IntVar(&s.versions, "versions", 1, "with -skills, the versions of each")
 	flag.StringVar(&s.data, "data", "", "with -skills, a data `folder` to keep and to use again")
 	servers := flag.Duration("servers", 0, "compare manifest and blob reads with docker-registry instead, for this `long` each (such as 5s)")
+	load := flag.Duration("load", 0, "put a registry under mixed load instead, for this `long` (such as 10m)")
 	flag.Parse()
 	chosen := func() error { return run(*runs, *only) }
 	if s.skills > 0 {
@@ -30,6 +31,9 @@ func main() {
 	}
 	if *servers > 0 {
 		chosen = func() error { return compareServers(*servers) }
+	}
+	if *load > 0 {
+		chosen = func() error { return underLoad(*load) }
 	}
 	if err := chosen(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

@@ -59,7 +59,7 @@ func (s *scale) run() (err error) {
 	if err := errors.Join(s.time(ctx, "keywords", c.keywords(1000)), s.time(ctx, "sentences", c.sentences[:min(len(c.sentences), 300)])); err != nil {
 		return err
 	}
-	fmt.Printf("serving: %s\n", s.usage())
+	fmt.Printf("serving: %s\n", s.server().usage())
 	if err := s.registry.Stop(); err != nil {
 		return err
 	}
@@ -69,6 +69,8 @@ func (s *scale) run() (err error) {
 	s.registry.Kill()
 	return s.restart(ctx, "start after kill -9")
 }
+
+func (s *scale) server() process { return process(s.registry.PID()) }
 
 func (s *scale) client() *remote.Client {
 	return &remote.Client{URL: s.registry.URL, Token: s.registry.Token}
@@ -94,7 +96,7 @@ func (s *scale) fill(ctx context.Context, c *crowd) error {
 		if slices.ContainsFunc(repos, func(r api.Repo) bool { return r.Namespace == namespace && !r.Synced.IsZero() && r.Error == "" }) {
 			continue
 		}
-		dir, end := filepath.Join(s.data, "sources", namespace+".git"), min(first+skillsPerRepo, s.skills)
+		dir, end := s.source(namespace), min(first+skillsPerRepo, s.skills)
 		if err := rig.Import(dir, c.history(first, end, s.versions)); err != nil {
 			return err
 		}
@@ -102,12 +104,12 @@ func (s *scale) fill(ctx context.Context, c *crowd) error {
 			return err
 		}
 		if added += end - first; end%(10*skillsPerRepo) == 0 {
-			fmt.Fprintf(os.Stderr, "%d published after %.0f s; %s\n", end, time.Since(start).Seconds(), s.usage())
+			fmt.Fprintf(os.Stderr, "%d published after %.0f s; %s\n", end, time.Since(start).Seconds(), s.server().usage())
 		}
 	}
 	total, err := s.settle(ctx)
 	if err == nil {
-		fmt.Printf("indexing %d new skills: %.1f s, with making the repositories; search has %d; %s\n", added, time.Since(start).Seconds(), total, s.usage())
+		fmt.Printf("indexing %d new skills: %.1f s, with making the repositories; search has %d; %s\n", added, time.Since(start).Seconds(), total, s.server().usage())
 	}
 	return err
 }
@@ -133,14 +135,14 @@ func (s *scale) restart(ctx context.Context, label string) error {
 	listening := time.Since(start)
 	total, err := s.settle(ctx)
 	if err == nil {
-		fmt.Printf("%s: listens after %.2f s, searches all %d after %.2f s; %s\n", label, listening.Seconds(), total, time.Since(start).Seconds(), s.usage())
+		fmt.Printf("%s: listens after %.2f s, searches all %d after %.2f s; %s\n", label, listening.Seconds(), total, time.Since(start).Seconds(), s.server().usage())
 	}
 	return err
 }
 
 func (s *scale) time(ctx context.Context, label string, queries []string) error {
 	var times []time.Duration
-	before := s.cpu()
+	before := s.server().cpu()
 	for _, q := range queries {
 		start := time.Now()
 		if _, err := s.search(ctx, q); err != nil {
@@ -149,35 +151,33 @@ func (s *scale) time(ctx context.Context, label string, queries []string) error 
 		times = append(times, time.Since(start))
 	}
 	fmt.Printf("%d %s over HTTP: median %.1f ms, p99 %.1f ms; server CPU %.1f ms each\n",
-		len(times), label, quantile(times, 0.5), quantile(times, 0.99), 1000*(s.cpu()-before)/float64(len(times)))
+		len(times), label, quantile(times, 0.5), quantile(times, 0.99), 1000*(s.server().cpu()-before)/float64(len(times)))
 	return nil
 }
 
-// proc returns the words after a marker in one of Linux's files on the server's process.
-func (s *scale) proc(file, marker string) []string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.registry.PID(), file)) // other systems have none
-	_, rest, _ := strings.Cut(string(data), marker)
-	return strings.Fields(rest)
-}
-
-func number(words []string, i int) (n float64) {
-	if i < len(words) {
-		_, _ = fmt.Sscan(words[i], &n)
+// startFresh starts an empty registry in a temporary folder, which close removes.
+func (s *scale) startFresh() error {
+	root, err := rig.Checkout()
+	if err != nil {
+		return err
 	}
-	return n
-}
-
-// cpu returns the seconds that the server has run for.
-func (s *scale) cpu() float64 {
-	const user, system, ticksPerSecond = 11, 12, 100
-	stat := s.proc("stat", ") ")
-	return (number(stat, user) + number(stat, system)) / ticksPerSecond
-}
-
-func (s *scale) usage() string {
-	mib := func(field string) float64 { return number(s.proc("status", field), 0) / 1024 }
-	if mib("VmHWM:") == 0 {
-		return "memory and CPU are measured only on Linux"
+	if s.data, err = os.MkdirTemp("", "skillpkg-bench-"); err != nil {
+		return err
 	}
-	return fmt.Sprintf("CPU %.1f s, peak %.0f MiB (now %.0f its own, %.0f of mapped files)", s.cpu(), mib("VmHWM:"), mib("RssAnon:"), mib("RssFile:"))
+	s.registry = &rig.Registry{Bin: filepath.Join(root, "bin"), Data: filepath.Join(s.data, "registry")}
+	return s.registry.Start()
+}
+
+func (s *scale) close() error {
+	if s.registry == nil {
+		return nil
+	}
+	return errors.Join(s.registry.Stop(), os.RemoveAll(s.data))
+}
+
+func (s *scale) skillpkg() string { return filepath.Join(s.registry.Bin, "skillpkg") }
+
+// source returns the folder of a namespace's repository.
+func (s *scale) source(namespace string) string {
+	return filepath.Join(s.data, "sources", namespace+".git")
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+var firstDay = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // A Commit is a tag, and the files that it adds or replaces, by path.
 type Commit struct {
 	Tag   string
@@ -22,14 +24,23 @@ func Import(dir string, commits []Commit) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	if _, err := Git(dir, start, "init", "-q", "--bare", "-b", "main", "--template="); err != nil {
+	if _, err := Git(dir, firstDay, "init", "-q", "--bare", "-b", "main", "--template="); err != nil {
 		return err
 	}
+	return fastImport(dir, "", commits)
+}
+
+// Append adds commits to a repository that Import made.
+func Append(dir string, commits ...Commit) error {
+	return fastImport(dir, "reset refs/heads/main\nfrom refs/heads/main^0\n", commits)
+}
+
+func fastImport(dir, preamble string, commits []Commit) error {
 	var stream bytes.Buffer
+	stream.WriteString(preamble)
 	for i, c := range commits {
 		fmt.Fprintf(&stream, "commit refs/heads/main\nmark :%d\ncommitter Samples <samples@example.com> %d +0000\ndata 7\nRelease\n",
-			i+1, start.AddDate(0, 0, i).Unix())
+			i+1, firstDay.AddDate(0, 0, i).Unix())
 		for _, path := range slices.Sorted(maps.Keys(c.Files)) {
 			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(c.Files[path]), c.Files[path])
 		}
