@@ -24,6 +24,8 @@ func main() {
 	flag.StringVar(&s.data, "data", "", "with -skills, a data `folder` to keep and to use again")
 	servers := flag.Duration("servers", 0, "compare manifest and blob reads with docker-registry instead, for this `long` each (such as 5s)")
 	load := flag.Duration("load", 0, "put a registry under mixed load instead, for this `long` (such as 10m)")
+	isWide := flag.Bool("wide", false, "time each command, route, page and MCP call on small and large inputs instead; -only picks inputs")
+	tags := flag.Int("tags", 200, "with -wide, the tags of the largest repository")
 	flag.Parse()
 	chosen := func() error { return run(*runs, *only) }
 	if s.skills > 0 {
@@ -34,6 +36,9 @@ func main() {
 	}
 	if *load > 0 {
 		chosen = func() error { return underLoad(*load) }
+	}
+	if *isWide {
+		chosen = func() error { return wide(*only, *tags) }
 	}
 	if err := chosen(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

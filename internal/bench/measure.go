@@ -8,8 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/skillpkg/skillpkg/internal/rig"
@@ -127,24 +127,34 @@ func measure(ctx context.Context, w *workload, all []contender, runs int) ([]res
 	return results, measureMemory(ctx, w, results)
 }
 
-// measureMemory notes the highest peak of three more runs, if GNU time is
-// there. Linux would count this program's memory into a direct child's peak.
+// peakWrapper is GNU time, or nothing without it. Linux would count this program's memory into a direct child's peak.
+var peakWrapper = sync.OnceValue(func() []string {
+	if exec.Command("time", "-f", "%M", "true").Run() != nil {
+		return nil
+	}
+	return []string{"time", "-f", peakMarker + "%M"}
+})
+
+const peakMarker = "\npeak KiB "
+
+// peakKiB is 0 unless the command ran behind peakWrapper.
+func (o outcome) peakKiB() int {
+	_, rest, _ := strings.Cut(o.output, peakMarker)
+	return int(number(strings.Fields(rest), 0))
+}
+
+// measureMemory notes the highest peak of three more runs, if GNU time is there.
 func measureMemory(ctx context.Context, w *workload, results []result) error {
-	if exec.CommandContext(ctx, "time", "-f", "%M", "true").Run() != nil {
+	if peakWrapper() == nil {
 		return nil
 	}
 	for i := range 3 * len(results) {
 		r := &results[i%len(results)]
-		o, err := once(ctx, w, r.contender, "time", "-f", "\npeak %M")
+		o, err := once(ctx, w, r.contender, peakWrapper()...)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		words := strings.Fields(o.output)
-		peak, err := strconv.Atoi(words[len(words)-1])
-		if err != nil {
-			return err
-		}
-		r.peakKiB = max(r.peakKiB, peak)
+		r.peakKiB = max(r.peakKiB, o.peakKiB())
 	}
 	return nil
 }

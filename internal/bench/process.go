@@ -46,3 +46,8 @@ func (p process) usage() string {
 	}
 	return fmt.Sprintf("CPU %.1f s, peak %.0f MiB (now %.0f its own, %.0f of mapped files)", p.cpu(), p.mib("VmHWM"), p.mib("RssAnon"), p.mib("RssFile"))
 }
+
+// forgetPeak makes the peak of its memory start again from what it holds now.
+func (p process) forgetPeak() {
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p), []byte("5"), 0) // else the peak is that of its whole life
+}
