@@ -1,6 +1,10 @@
 # Everything but lint needs only Go, git and make.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+# The tag or commit of this checkout, and not of a repository around it. A new
+# file makes it dirty too, which git describe would not notice.
+VERSION := $(if $(wildcard .git),$(shell git describe --tags --match 'v[0-9]*' --always)$(if $(shell git status --porcelain),-dirty))
+BIN     := bin
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 LISTEN  ?= 127.0.0.1:8080
 
 export CGO_ENABLED = 0
@@ -8,15 +12,32 @@ export CGO_ENABLED = 0
 # method can be dropped, and the binary grows by a third.
 BUILD = -trimpath -tags grpcnotrace -ldflags '-s -w -X github.com/skillpkg/skillpkg/internal/buildinfo.version=$(VERSION)'
 
-.PHONY: build install test lint cross demo serve peers bench clean
+.PHONY: build install dist docs help-files test lint cross demo serve peers bench clean
 
 # Both binaries, into bin/.
 build:
-	go build $(BUILD) -o bin/ ./cmd/...
+	go build $(BUILD) -o "$(BIN)/" ./cmd/...
 
 # Both binaries, into GOBIN.
 install:
 	go install $(BUILD) ./cmd/...
+
+# Archives, Debian packages and checksums for TARGETS, into dist/.
+dist:
+	rm -rf dist
+	go run -trimpath ./internal/dist -version "$(VERSION)" $(TARGETS)
+
+# One program at a time, since both write to docs/commands.md.
+REFERENCE = for p in skillpkg skillpkg-registry; do go test $(BUILD) -vet=off -count=1 ./cmd/$$p -run '^TestReference$$' $(1) || exit; done
+
+# docs/commands.md, from the commands' help.
+docs:
+	$(call REFERENCE,-update)
+
+# Man pages and shell completions, into the folder at the absolute path HELP.
+HELP := $(CURDIR)/dist
+help-files:
+	$(call REFERENCE,-export "$(HELP)")
 
 # RACE=1 adds the race detector, which needs a C compiler.
 test:

@@ -27,6 +27,17 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	out := console.New()
 	parsed := false
+	if cmd, err := rootCommand(out, &parsed).ExecuteContextC(ctx); err != nil {
+		if !parsed {
+			err = fault.Hint(fault.Usage.New("%w", err), "see `%s --help`", cmd.CommandPath())
+		}
+		out.Error(err)
+		os.Exit(fault.KindOf(err).ExitCode())
+	}
+}
+
+// rootCommand sets parsed once the command line is understood.
+func rootCommand(out *console.Console, parsed *bool) *cobra.Command {
 	root := &cobra.Command{
 		Use:               "skillpkg-registry",
 		Short:             "A registry that turns git tags into signed Agent Skills",
@@ -34,19 +45,12 @@ func main() {
 		Version:           buildinfo.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { parsed = true; return readEnv(cmd) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { *parsed = true; return readEnv(cmd) },
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
-	root.SetVersionTemplate("skillpkg-registry {{.Version}}\n")
 	root.AddCommand(serveCommand(out), rotateKeyCommand(out), retireKeyCommand(out))
 	root.AddCommand(storageCommands(out)...)
-	if cmd, err := root.ExecuteContextC(ctx); err != nil {
-		if !parsed {
-			err = fault.Hint(fault.Usage.New("%w", err), "see `%s --help`", cmd.CommandPath())
-		}
-		out.Error(err)
-		os.Exit(fault.KindOf(err).ExitCode())
-	}
+	return root
 }
 
 func serveCommand(out *console.Console) *cobra.Command {

@@ -6,7 +6,9 @@ import "runtime/debug"
 // version is set by the Makefile, from git.
 var version string
 
-// Version returns the release, or "devel" for a build that has none.
+// Version returns the release's tag, else the commit, marked if the tree was
+// dirty. Without the Makefile it is what Go recorded, which for a checkout is a
+// tag or a pseudo-version that ends in the commit; "devel" if Go recorded none.
 func Version() string {
 	if version != "" {
 		return version

@@ -1,0 +1,12 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/skillpkg/skillpkg/internal/console"
+	"github.com/skillpkg/skillpkg/internal/reference"
+)
+
+func TestReference(t *testing.T) {
+	reference.Test(t, (&app{Console: console.New()}).rootCommand(), "../../docs/commands.md")
+}
