@@ -9,6 +9,7 @@ import (
 
 func rotateKeyCommand(out *console.Console) *cobra.Command {
 	var config registry.Config
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "rotate-key",
 		Short: "Add a second signing key, and sign every release with it",
@@ -17,6 +18,9 @@ func rotateKeyCommand(out *console.Console) *cobra.Command {
 			old, next, err := registry.RotateKey(cmd.Context(), config)
 			if err != nil {
 				return err
+			}
+			if asJSON {
+				return out.JSON(map[string]string{"old": old.Fingerprint(), "new": next.Fingerprint(), "file": config.NextKeyFile()})
 			}
 			out.Notef("Every release is signed by both keys, and new ones will be. Back up %s.", config.NextKeyFile())
 			out.Printf("old key: %s", old.Fingerprint())
@@ -28,11 +32,13 @@ func rotateKeyCommand(out *console.Console) *cobra.Command {
 	}
 	dataFlag(cmd, &config.Dir)
 	sharedFlags(cmd, &config.Shared)
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
 func retireKeyCommand(out *console.Console) *cobra.Command {
 	var config registry.Config
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "retire-key",
 		Short: "Stop signing with the older of two keys",
@@ -42,6 +48,9 @@ func retireKeyCommand(out *console.Console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asJSON {
+				return out.JSON(map[string]string{"key": key.Fingerprint(), "retired": retiredFile})
+			}
 			out.Printf("signing key: %s", key.Fingerprint())
 			out.Notef("The old key is now in %s. The registry no longer needs it.", retiredFile)
 			return nil
@@ -49,9 +58,14 @@ func retireKeyCommand(out *console.Console) *cobra.Command {
 	}
 	dataFlag(cmd, &config.Dir)
 	sharedFlags(cmd, &config.Shared)
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
 func dataFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "data", "skillpkg-data", "the `folder` for keys, the database and artifacts")
+	cmd.Flags().StringVar(dir, "data", "skillpkg-data", "the `FOLDER` for keys, the database and artifacts")
+}
+
+func jsonFlag(cmd *cobra.Command, asJSON *bool) {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
 }

@@ -84,7 +84,7 @@ func serveCommand(out *console.Console) *cobra.Command {
 	ops = operationFlags(cmd, &config)
 	dataFlag(cmd, &config.Dir)
 	sharedFlags(cmd, &config.Shared)
-	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `ADDRESS` to listen on; port 0 takes a free one")
 	cmd.Flags().DurationVar(&config.Poll, "poll", time.Minute, "how often to look for new tags; 0 is never")
 	cmd.Flags().DurationVar(&config.FetchTimeout, "fetch-timeout", registry.DefaultFetchTimeout, "how long one git fetch may take")
 	config.MaxRepoSize = registry.DefaultMaxRepoSize

@@ -28,14 +28,14 @@ type operation struct {
 
 func operationFlags(cmd *cobra.Command, config *registry.Config) *operation {
 	o, f, h := &operation{config: config}, cmd.Flags(), &config.HTTP
-	f.StringVar(&o.logFormat, "log-format", "text", "the log's `format`: text or json")
-	f.StringVar(&o.logLevel, "log-level", "info", "the least `level` to log: debug (a line for each request), info, warn or error")
-	f.StringVar(&o.cert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
-	f.StringVar(&o.key, "tls-key", "", "the PEM `file` with the key of --tls-cert")
+	f.StringVar(&o.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
+	f.StringVar(&o.logLevel, "log-level", "info", "the least `LEVEL` to log: debug (a line for each request), info, warn or error")
+	f.StringVar(&o.cert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
+	f.StringVar(&o.key, "tls-key", "", "the PEM `FILE` with the key of --tls-cert")
 	f.StringVar(&h.PublicURL, "public-url", "", "the `URL` at which clients reach the registry, if it is behind a proxy")
-	f.StringSliceVar(&o.proxies, "trusted-proxies", nil, "the `addresses` or networks whose X-Forwarded-For and X-Forwarded-Proto are believed")
-	f.StringVar(&o.metrics, "metrics-listen", "", "an `address` at which /metrics needs no token")
-	f.IntVar(&h.Rate, "rate-limit", 5000, "the `requests` a second from one address other than loopback; 0 is no limit")
+	f.StringSliceVar(&o.proxies, "trusted-proxies", nil, "the `ADDRESSES` or networks whose X-Forwarded-For and X-Forwarded-Proto are believed")
+	f.StringVar(&o.metrics, "metrics-listen", "", "an `ADDRESS` at which /metrics needs no token")
+	f.IntVar(&h.Rate, "rate-limit", 5000, "the `REQUESTS` a second from one address other than loopback; 0 is no limit")
 	f.Uint16Var(&o.maxBodyMiB, "max-body", 32, "the largest request, in `MiB`; most routes allow less")
 	f.DurationVar(&h.Timeout, "client-timeout", registry.DefaultTimeout, "how long a client may take to send a request, or stop reading its answer")
 	f.DurationVar(&h.Drain, "drain", 0, "how long to go on serving after a signal, while /readyz fails")

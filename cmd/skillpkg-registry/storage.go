@@ -16,25 +16,31 @@ func sharedFlags(cmd *cobra.Command, shared *registry.Shared) {
 	flags := cmd.Flags()
 	flags.StringVar(&shared.Database, "database", "", "the postgres:// `URL` of a database that replicas share")
 	flags.StringVar(&shared.Blobs, "blobs", "", "the s3:// `URL` of a bucket that replicas share")
-	flags.StringVar(&shared.KeyFile, "signing-key", "", "the signing key's `file`, if not in the data folder")
-	flags.StringVar(&shared.AdminToken, "admin-token-file", "", "the admin token's `file`, if not in the data folder")
+	flags.StringVar(&shared.KeyFile, "signing-key", "", "the signing key's `FILE`, if not in the data folder")
+	flags.StringVar(&shared.AdminToken, "admin-token-file", "", "the admin token's `FILE`, if not in the data folder")
 }
 
 func storageCommands(out *console.Console) []*cobra.Command {
 	var config registry.Config
+	var asJSON bool
 	report := func(done string, copied store.Copied, err error) error {
 		if err != nil {
 			return err
 		}
-		out.Printf("%s: releases %d, layers %d", done, copied.Releases, copied.Layers)
-		for _, name := range copied.Missing {
-			out.Printf("missing: %s", name)
+		if asJSON {
+			copied.Missing = append([]string{}, copied.Missing...) // [] rather than null
+			err = out.JSON(copied)
+		} else {
+			out.Printf("%s: releases %d, layers %d", done, copied.Releases, copied.Layers)
+			for _, name := range copied.Missing {
+				out.Printf("missing: %s", name)
+			}
 		}
 		if len(copied.Missing) > 0 {
 			return fault.Hint(fmt.Errorf("the source had lost %d of its blobs; all else was copied", len(copied.Missing)),
 				"`skillpkg-registry check` names their releases")
 		}
-		return nil
+		return err
 	}
 	commands := []*cobra.Command{{
 		Use:   "backup FILE",
@@ -69,19 +75,25 @@ func storageCommands(out *console.Console) []*cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, line := range checked.Faults {
-				out.Printf("%s", line)
+			if asJSON {
+				checked.Faults = append([]string{}, checked.Faults...)
+				err = out.JSON(checked)
+			} else {
+				for _, line := range checked.Faults {
+					out.Printf("%s", line)
+				}
+				out.Printf("checked: releases %d, layers %d, faults %d", checked.Releases, checked.Layers, len(checked.Faults))
 			}
-			out.Printf("checked: releases %d, layers %d, faults %d", checked.Releases, checked.Layers, len(checked.Faults))
 			if len(checked.Faults) > 0 {
 				return fault.Hint(errors.New("the stored data is damaged"), "copy a layer back from blobs/ in a backup, or restore the whole backup")
 			}
-			return nil
+			return err
 		},
 	}}
 	for _, cmd := range commands {
 		dataFlag(cmd, &config.Dir)
 		sharedFlags(cmd, &config.Shared)
+		jsonFlag(cmd, &asJSON)
 	}
 	return commands
 }

@@ -67,7 +67,7 @@ A clean scan is no proof that a skill is safe.`,
 
 func waiveFlags(cmd *cobra.Command, waive *client.Waiver) {
 	cmd.Flags().StringSliceVar(&waive.Fingerprints, "waive", nil, "accept the audit finding with this `FINGERPRINT`, in skillpkg.toml (repeatable)")
-	cmd.Flags().StringVar(&waive.Reason, "reason", "", "`WHY` the waived finding is harmless")
+	cmd.Flags().StringVar(&waive.Reason, "reason", "", "the `TEXT` that says why the waived finding is harmless")
 }
 
 func (a *app) sbomCommand() *cobra.Command {

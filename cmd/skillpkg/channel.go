@@ -29,7 +29,7 @@ channel gets another version when they update. Raising it only ever adds project
 		},
 	}, func(old api.Channel) (api.Channel, error) { return author.SetChannel(old, next), nil })
 	set.Flags().StringVar(&next.Canary, "canary", "", "the `VERSION` on trial")
-	set.Flags().IntVar(&next.Percent, "percent", 0, "how many projects in a hundred get it")
+	set.Flags().IntVar(&next.Percent, "percent", 0, "give the canary to `N` projects in a hundred")
 	set.MarkFlagsRequiredTogether("canary", "percent")
 	two := cobra.ExactArgs(2)
 	return group("channel", "Roll a version out to some projects first", set,

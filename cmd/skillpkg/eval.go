@@ -62,9 +62,9 @@ and evals/evals.json. The key, if one is needed, is read from SKILLPKG_EVAL_KEY.
 			return failure
 		},
 	}
-	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the `URL` of an OpenAI-compatible API (default: SKILLPKG_EVAL_ENDPOINT)")
-	cmd.Flags().StringVar(&model, "model", "", "the model's `name` (default: SKILLPKG_EVAL_MODEL)")
-	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "fail on a regression from this `file` or saved version")
+	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the `URL` of an OpenAI-compatible API (default: $SKILLPKG_EVAL_ENDPOINT)")
+	cmd.Flags().StringVar(&model, "model", "", "the model's `NAME` (default: $SKILLPKG_EVAL_MODEL)")
+	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "fail on a regression from this `FILE` or saved version")
 	cmd.Flags().BoolVar(&o.NoSandbox, "no-sandbox", false, "run the examples without a sandbox")
 	a.jsonFlag(cmd)
 	return cmd

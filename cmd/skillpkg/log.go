@@ -51,13 +51,13 @@ func (a *app) logCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&q.Namespace, "namespace", "", "only in this `namespace`")
-	cmd.Flags().StringVar(&q.Actor, "actor", "", "only by the token with this `name` or id")
-	cmd.Flags().StringVar(&q.Action, "action", "", "only this `action`, such as token.create, or token for all of its kind")
-	cmd.Flags().StringVar(&q.Subject, "subject", "", "only about this `subject`, such as finance/summary")
-	cmd.Flags().StringVar(&since, "since", "", "only since this `time`: 7d, 2026-03-01, or RFC 3339")
-	cmd.Flags().Int64Var(&q.Before, "before", 0, "only before the entry with this `id`")
-	cmd.Flags().IntVar(&q.Limit, "limit", 50, "show this `many` at most, up to 1000")
+	cmd.Flags().StringVar(&q.Namespace, "namespace", "", "only in this `NAMESPACE`")
+	cmd.Flags().StringVar(&q.Actor, "actor", "", "only by the token with this `NAME` or id")
+	cmd.Flags().StringVar(&q.Action, "action", "", "only this `ACTION`, such as token.create, or token for all of its kind")
+	cmd.Flags().StringVar(&q.Subject, "subject", "", "only about this `SUBJECT`, such as finance/summary")
+	cmd.Flags().StringVar(&since, "since", "", "only since this `TIME`: 7d, 2026-03-01, or RFC 3339")
+	cmd.Flags().Int64Var(&q.Before, "before", 0, "only before the entry with this `ID`")
+	cmd.Flags().IntVar(&q.Limit, "limit", 50, "show at most `N` entries, up to 1000")
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

@@ -63,7 +63,7 @@ first, and then skills are left out, dependencies before the rest.`,
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&typedFormat, "format", string(prompt.XML), "`xml`, markdown or json")
+	cmd.Flags().StringVar(&typedFormat, "format", string(prompt.XML), "the `FORMAT`: xml, markdown or json")
 	cmd.Flags().IntVar(&budget, "budget", 0, "spend at most about this many `TOKENS`")
 	cmd.Flags().StringVar(&profile, "profile", client.AgentProfile, "list what the profile with this `NAME` may see")
 	a.globalFlag(cmd)

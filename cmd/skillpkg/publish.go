@@ -76,13 +76,13 @@ for the registry. With no argument the version is the smallest honest step, or 0
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&o.Skill, "skill", "", "release only the skill, folder or plugin of this `name`")
+	cmd.Flags().StringVar(&o.Skill, "skill", "", "release only the skill, folder or plugin of this `NAME`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check and show the tag, but do not make it")
 	cmd.Flags().BoolVar(&o.Backport, "backport", false, "allow a version below the newest")
 	cmd.Flags().BoolVar(&o.AllowSmallerBump, "allow-smaller-bump", false, "allow a smaller step than the changes call for")
-	cmd.Flags().StringVar(&o.Remote, "remote", "", "the git remote's `name` (default: the branch's, else origin)")
-	cmd.Flags().StringVar(&o.Namespace, "namespace", "", "the `namespace` to wait for, if several follow the repository")
-	cmd.Flags().StringVar(&o.TagPrefix, "tag-prefix", "", "the tag `prefix` to follow, where no registry names one")
+	cmd.Flags().StringVar(&o.Remote, "remote", "", "the git remote's `NAME` (default: the branch's, else origin)")
+	cmd.Flags().StringVar(&o.Namespace, "namespace", "", "the `NAMESPACE` to wait for, if several follow the repository")
+	cmd.Flags().StringVar(&o.TagPrefix, "tag-prefix", "", "the tag `PREFIX` to follow, where no registry names one")
 	cmd.Flags().DurationVar(&patience, "wait", 3*time.Minute, "how long to wait for the registry")
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)

@@ -71,10 +71,10 @@ Adding a repository again syncs it, and changes only the flags that you give:
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&namespace, "namespace", "", "the `namespace` that its skills go in")
+	cmd.Flags().StringVar(&namespace, "namespace", "", "the `NAMESPACE` that its skills go in")
 	cmd.Flags().BoolVar(&public, "public", false, "let anyone read the namespace")
 	cmd.Flags().BoolVar(&snapshots, "snapshots", false, "also publish the default branch when a skill changes")
-	cmd.Flags().StringVar(&tagPrefix, "tag-prefix", "", "follow only tags that start with this `prefix`")
+	cmd.Flags().StringVar(&tagPrefix, "tag-prefix", "", "follow only tags that start with this `PREFIX`")
 	cmd.Flags().StringVar(&replaces, "replaces", "", "take over the names of the removed repository at this `URL`")
 	_ = cmd.MarkFlagRequired("namespace")
 	return cmd

@@ -16,7 +16,7 @@ import (
 // onRepo makes cmd a command that acts on the followed repository in its one argument.
 func (a *app) onRepo(cmd *cobra.Command, run func(*remote.Client, api.RepoRef) error) *cobra.Command {
 	var ref api.RepoRef
-	cmd.Flags().StringVar(&ref.Namespace, "namespace", "", "the `namespace`, if several follow the repository")
+	cmd.Flags().StringVar(&ref.Namespace, "namespace", "", "the `NAMESPACE`, if several follow the repository")
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if ref.URL, err = repoAddress(args[0]); err != nil {

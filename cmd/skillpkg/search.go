@@ -73,13 +73,13 @@ func (a *app) searchCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&q.Namespace, "namespace", "", "only skills in this `namespace`")
-	flags.StringVar(&q.Category, "category", "", "only skills of this `category`: "+categories)
-	flags.StringVar(&q.License, "license", "", "only skills under this `licence`, such as MIT")
+	flags.StringVar(&q.Namespace, "namespace", "", "only skills in this `NAMESPACE`")
+	flags.StringVar(&q.Category, "category", "", "only skills of this `CATEGORY`: "+categories)
+	flags.StringVar(&q.License, "license", "", "only skills under this `LICENCE`, such as MIT")
 	flags.BoolVar(&signed, "signed", false, "only skills that their publisher signed (=false: only the others)")
 	flags.BoolVar(&runsCode, "runs-code", false, "only skills that run code (=false: only the others)")
-	flags.IntVar(&q.Limit, "limit", 20, "the most skills on a page")
-	flags.IntVar(&page, "page", 1, "the page to show")
+	flags.IntVar(&q.Limit, "limit", 20, "show at most `N` skills on a page")
+	flags.IntVar(&page, "page", 1, "the `NUMBER` of the page to show")
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

@@ -84,8 +84,8 @@ the registry's artifact. If the two are the same, attach your signature to the a
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&keyFile, "key", "", "the private key's `file`")
-	cmd.Flags().StringVar(&release.TagPrefix, "tag-prefix", "", "the tag `prefix` that the registry follows, if it was given one")
+	cmd.Flags().StringVar(&keyFile, "key", "", "the private key's `FILE`")
+	cmd.Flags().StringVar(&release.TagPrefix, "tag-prefix", "", "the tag `PREFIX` that the registry follows, if it was given one")
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

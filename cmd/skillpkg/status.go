@@ -60,7 +60,7 @@ func (a *app) statusCommand(action api.Action, done, short, long, example string
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&change.Reason, "reason", "", "the `text` that users see")
+	cmd.Flags().StringVar(&change.Reason, "reason", "", "the `TEXT` that users see")
 	if action != api.Revoke {
 		cmd.Flags().BoolVar(&change.Undo, "undo", false, "take it back")
 	}

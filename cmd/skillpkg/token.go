@@ -65,10 +65,10 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.Read), "the `role`: read, publish or admin")
-	cmd.Flags().StringSliceVar(&request.Namespaces, "namespace", nil, "a `namespace` where it has the role; may be repeated")
+	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.Read), "the `ROLE`: read, publish or admin")
+	cmd.Flags().StringSliceVar(&request.Namespaces, "namespace", nil, "a `NAMESPACE` where it has the role (repeatable)")
 	cmd.Flags().BoolVar(&all, "all-namespaces", false, "give it the role in every namespace, present and future")
-	cmd.Flags().StringVar(&expires, "expires", "", "end it after this `duration`, such as 30d (default: when your own token ends)")
+	cmd.Flags().StringVar(&expires, "expires", "", "end it after this `DURATION`, such as 30d (default: when your own token ends)")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 	return cmd
 }

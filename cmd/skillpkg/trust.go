@@ -36,7 +36,7 @@ func (a *app) trustCommand() *cobra.Command {
 		}),
 	}
 	a.globalFlag(remove)
-	return group("trust", "Demand publishers' signatures", a.trustAddCommand(), list, remove)
+	return group("trust", "Choose the publishers whose signatures the project demands", a.trustAddCommand(), list, remove)
 }
 
 func (a *app) trustAddCommand() *cobra.Command {
@@ -70,7 +70,7 @@ turns hostile, and applies to what is already installed.`,
 			return nil
 		},
 	}
-	cmd.Flags().StringArrayVar(&opts.Keys, "key", nil, "another `KEYFILE`")
+	cmd.Flags().StringArrayVar(&opts.Keys, "key", nil, "a `KEYFILE`, the same as giving it as an argument (repeatable)")
 	cmd.Flags().StringVar(&opts.Identity.Issuer, "issuer", "", "for keyless signatures, the OIDC issuer's `URL`")
 	cmd.Flags().StringVar(&opts.Identity.Subject, "subject", "", "for keyless signatures, the signer's `IDENTITY`; a last * matches the rest")
 	cmd.MarkFlagsRequiredTogether("issuer", "subject")

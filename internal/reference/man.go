@@ -17,7 +17,7 @@ func writeManPage(root *cobra.Command, dir string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, ".TH %s 1 \"\" skillpkg \"skillpkg manual\"\n.nh\n.ad l\n", roff(strings.ToUpper(root.Name())))
 	fmt.Fprintf(&b, ".SH NAME\n%s \\- %s\n", root.Name(), roff(root.Short))
-	fmt.Fprintf(&b, ".SH SYNOPSIS\n.B %s\n.SH DESCRIPTION\n%s.\n", roff(synopsis(root)), roff(root.Short))
+	fmt.Fprintf(&b, ".SH SYNOPSIS\n.B %s\n.SH DESCRIPTION\n", roff(synopsis(root)))
 	describe(&b, root)
 	section := ""
 	for _, top := range children(root) {
@@ -26,7 +26,7 @@ func writeManPage(root *cobra.Command, dir string) error {
 			fmt.Fprintf(&b, ".SH %s\n", strings.Replace(title, " ", ": ", 1))
 		}
 		for _, cmd := range tree(top) {
-			fmt.Fprintf(&b, ".SS\n%s\n%s.\n", roff(synopsis(cmd)), roff(cmd.Short))
+			fmt.Fprintf(&b, ".SS\n%s\n", roff(synopsis(cmd)))
 			describe(&b, cmd)
 		}
 	}
@@ -46,11 +46,11 @@ func describe(b *strings.Builder, cmd *cobra.Command) {
 			fmt.Fprintf(b, format, roff(strings.Join(block.lines, "\n")))
 		}
 	}
-	write(blocks(cmd.Long, cmd.Short))
+	write(description(cmd))
 	for _, o := range options(cmd) {
 		fmt.Fprintf(b, ".TP\n\\fB%s\\fR\n%s\n", roff(o.form), roff(o.meaning))
 	}
-	write(blocks(cmd.Example, ""))
+	write(blocks(cmd.Example))
 }
 
 // roff escapes text, so that what a reader copies from the page can be typed.

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,8 +11,7 @@ import (
 // markdown describes a program: an index, then each command that does something.
 func markdown(root *cobra.Command) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n%s.\n", root.Short)
-	writeBlocks(&b, blocks(root.Long, root.Short))
+	writeBlocks(&b, description(root))
 	if len(root.Groups()) > 0 {
 		b.WriteString("\n| For | Commands |\n|---|---|\n")
 	}
@@ -24,23 +24,50 @@ func markdown(root *cobra.Command) string {
 		}
 		b.WriteString(" |\n")
 	}
+	shared := sharedOptions(root)
+	b.WriteString("\nThese flags mean the same wherever a usage line shows them:\n\n")
+	writeOptions(&b, shared)
 	for _, cmd := range tree(root)[1:] {
+		usage := synopsis(cmd)
+		var own []option
+		for _, o := range options(cmd) {
+			if slices.Contains(shared, o) {
+				usage += " [" + o.form[strings.Index(o.form, "--"):] + "]"
+			} else {
+				own = append(own, o)
+			}
+		}
 		level := "###"
 		if cmd.Parent() != root {
 			level = "####"
 		}
-		fmt.Fprintf(&b, "\n%s %s\n\n`%s`: %s.\n", level, cmd.CommandPath(), synopsis(cmd), plain(cmd.Short))
-		if cmd.Long != root.Long {
-			writeBlocks(&b, blocks(cmd.Long, cmd.Short))
-		}
-		for i, o := range options(cmd) {
-			if i == 0 {
-				b.WriteString("\n")
-			}
-			fmt.Fprintf(&b, "- `%s`: %s\n", o.form, plain(o.meaning))
+		fmt.Fprintf(&b, "\n%s %s\n\n`%s`\n", level, cmd.CommandPath(), usage)
+		writeBlocks(&b, description(cmd))
+		if len(own) > 0 {
+			b.WriteString("\n")
+			writeOptions(&b, own)
 		}
 	}
 	return b.String()
+}
+
+// sharedOptions returns the flags that four commands or more have, word for word.
+func sharedOptions(root *cobra.Command) (shared []option) {
+	count := map[option]int{}
+	for _, cmd := range tree(root) {
+		for _, o := range options(cmd) {
+			if count[o]++; count[o] == 4 {
+				shared = append(shared, o)
+			}
+		}
+	}
+	return shared
+}
+
+func writeOptions(b *strings.Builder, list []option) {
+	for _, o := range list {
+		fmt.Fprintf(b, "- `%s`: %s\n", o.form, plain(o.meaning))
+	}
 }
 
 func writeBlocks(b *strings.Builder, list []block) {

@@ -4,6 +4,7 @@
 package reference
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"os"
@@ -111,10 +112,12 @@ type block struct {
 	verbatim bool
 }
 
-// blocks splits help text, without a first sentence that only repeats short.
-func blocks(text, short string) (list []block) {
+// description is what the command's help starts with.
+func description(cmd *cobra.Command) []block { return blocks(cmp.Or(cmd.Long, cmd.Short+".")) }
+
+func blocks(text string) (list []block) {
 	open := false
-	for line := range strings.SplitSeq(strings.TrimPrefix(text, short+".\n"), "\n") {
+	for line := range strings.SplitSeq(text, "\n") {
 		if strings.TrimSpace(line) == "" {
 			open = false
 			continue

@@ -20,8 +20,9 @@ import (
 
 // Checked is the result of Check.
 type Checked struct {
-	Releases, Layers int
-	Faults           []string // sorted; each starts with name@version
+	Releases int      `json:"releases"`
+	Layers   int      `json:"layers"`
+	Faults   []string `json:"faults"` // sorted; each starts with name@version
 }
 
 // Fingerprint returns that of the key which has signed every release.

@@ -23,8 +23,9 @@ const (
 
 // Copied says what a copy holds.
 type Copied struct {
-	Releases, Layers int
-	Missing          []string // blobs that the source had lost
+	Releases int      `json:"releases"`
+	Layers   int      `json:"layers"`
+	Missing  []string `json:"missing"` // blobs that the source had lost
 }
 
 // CopyTo copies one moment of the store to a location that holds no registry,
