@@ -43,8 +43,9 @@ func (d deb) write(w io.Writer, files []file) error {
 		if path.Ext(f.path) == ".gz" {
 			var packed bytes.Buffer
 			zw := gzip.NewWriter(&packed)
-			if _, err := zw.Write(f.data); errors.Join(err, zw.Close()) != nil {
-				return fmt.Errorf("cannot compress %s", f.path)
+			_, err := zw.Write(f.data)
+			if err := errors.Join(err, zw.Close()); err != nil {
+				return err
 			}
 			f.data = packed.Bytes()
 		}
