@@ -21,15 +21,14 @@ func (a *app) taskCommand() *cobra.Command {
 	return group("task", "Follow runs that were started with --detach",
 		command("list", "List the tasks of the last week", 0, func(_ *cobra.Command, p *client.Project, _ []string) error {
 			tasks, err := p.Tasks().List()
-			if err != nil {
-				return err
-			} else if a.json {
-				return a.JSON(tasks)
-			} else if len(tasks) == 0 {
+			switch {
+			case err != nil || a.json:
+				return a.jsonUnless(err, tasks)
+			case len(tasks) == 0:
 				a.Notef("No tasks")
-				return nil
+			default:
+				a.taskTable(tasks...)
 			}
-			a.taskTable(tasks...)
 			return nil
 		}),
 		command("show ID", "Show a task's state, and its result if it has ended", 1, func(_ *cobra.Command, p *client.Project, args []string) error {
