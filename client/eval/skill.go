@@ -48,10 +48,7 @@ func Load(ctx context.Context, dir string) ([]*Skill, error) {
 	if err != nil {
 		return nil, fault.NotFound.New("there is no folder %s", dir)
 	}
-	top, err := git(ctx, abs, "rev-parse", "--show-toplevel")
-	if err != nil {
-		top = filepath.Dir(abs)
-	}
+	top, _ := index.RootOf(abs)
 	folder, err := index.OpenFolder(top)
 	if err != nil {
 		return nil, err

@@ -53,10 +53,7 @@ func Folder(name string, mend bool) (*Report, error) {
 		return nil, err
 	}
 	report := new(Report)
-	root, inGit := checkoutOf(dir)
-	if !inGit && holdsDoc(dir) {
-		root = filepath.Dir(dir) // for its siblings
-	}
+	root, inGit := index.RootOf(dir)
 	l, err := checkFolder(root, dir, inGit)
 	if err == nil && mend && len(l.fixes) > 0 {
 		if report.Fixed, err = l.applyFixes(root); err == nil {
@@ -82,27 +79,6 @@ func Folder(name string, mend bool) (*Report, error) {
 		finding.Sort(all)
 	}
 	return report, nil
-}
-
-// checkoutOf returns the top of the git checkout that dir is in, or else dir.
-func checkoutOf(dir string) (string, bool) {
-	for top := dir; ; top = filepath.Dir(top) {
-		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
-			return top, true
-		} else if top == filepath.Dir(top) {
-			return dir, false
-		}
-	}
-}
-
-func holdsDoc(dir string) bool {
-	entries, _ := os.ReadDir(dir) // discovery meets the same error
-	for _, e := range entries {
-		if strings.EqualFold(e.Name(), skill.DocFile) {
-			return true
-		}
-	}
-	return false
 }
 
 func checkFolder(root, dir string, inGit bool) (*linter, error) {
