@@ -10,7 +10,7 @@ import (
 
 // CreateNamespace makes a namespace that does not exist.
 func (s *Store) CreateNamespace(ctx context.Context, by Actor, name string, public bool) error {
-	exists := fault.Hint(fault.Conflict.New("namespace %s exists", name), "change it with `skillpkg namespace set %s`", name)
+	exists := fault.Hint(fault.Conflict.New("namespace %s exists", name), "to change who may read it: `skillpkg namespace set %s --private`, or --public", name)
 	return s.saveNamespace(ctx, by, "namespace.create", name, public, exists,
 		`INSERT INTO namespaces (name, public, changed, declared) VALUES ($1, $2, $3, TRUE) ON CONFLICT DO NOTHING`)
 }
