@@ -21,9 +21,9 @@ func writeManPage(root *cobra.Command, dir string) error {
 	describe(&b, root)
 	section := ""
 	for _, top := range children(root) {
-		if title := strings.TrimSpace(strings.ToUpper(top.GroupID) + " COMMANDS"); title != section {
+		if title := strings.TrimSuffix("COMMANDS: "+strings.ToUpper(top.GroupID), ": "); title != section {
 			section = title
-			fmt.Fprintf(&b, ".SH %s\n", strings.Replace(title, " ", ": ", 1))
+			fmt.Fprintf(&b, ".SH %s\n", title)
 		}
 		for _, cmd := range tree(top) {
 			fmt.Fprintf(&b, ".SS\n%s\n", roff(synopsis(cmd)))

@@ -32,7 +32,8 @@ func markdown(root *cobra.Command) string {
 		var own []option
 		for _, o := range options(cmd) {
 			if slices.Contains(shared, o) {
-				usage += " [" + o.form[strings.Index(o.form, "--"):] + "]"
+				_, long, _ := strings.Cut(o.form, "--")
+				usage += " [--" + long + "]"
 			} else {
 				own = append(own, o)
 			}
