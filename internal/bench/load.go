@@ -27,15 +27,18 @@ type tally struct {
 }
 
 // underLoad has many clients use one registry. It fails on any error, or if the server's memory keeps growing.
-func underLoad(length time.Duration) (err error) {
+func underLoad(length time.Duration, skills int) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	t := &traffic{}
+	if skills < trafficRepos {
+		return fmt.Errorf("-load needs at least %d skills", trafficRepos)
+	}
+	t := &traffic{scale: scale{skills: skills}}
 	defer func() { err = errors.Join(err, t.close()) }()
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
-	fmt.Printf("%d clients for %s, on %d skills from %s.\nEach thinks for %s on average between actions, so that all takes about half a core: this tests endurance, not throughput.\n\n",
+	fmt.Printf("%d clients for %s, on %d skills from %s, whose pages have all been opened once.\nEach thinks for %s on average between actions, so that all takes about half a core: this tests endurance, not throughput.\n\n",
 		loadClients, length, len(t.names), t.origin, thinkTime)
 	var (
 		actions = t.actions()

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -23,7 +24,7 @@ func main() {
 	flag.IntVar(&s.versions, "versions", 1, "with -skills, the versions of each")
 	flag.StringVar(&s.data, "data", "", "with -skills, a data `folder` to keep and to use again")
 	servers := flag.Duration("servers", 0, "compare manifest and blob reads with docker-registry instead, for this `long` each (such as 5s)")
-	load := flag.Duration("load", 0, "put a registry under mixed load instead, for this `long` (such as 10m)")
+	load := flag.Duration("load", 0, "put a registry under mixed load instead, for this `long` (such as 10m); it has 2,000 skills, or -skills")
 	isWide := flag.Bool("wide", false, "time each command, route, page and MCP call on small and large inputs instead; -only picks inputs")
 	tags := flag.Int("tags", 200, "with -wide, the tags of the largest repository")
 	flag.Parse()
@@ -35,7 +36,7 @@ func main() {
 		chosen = func() error { return compareServers(*servers) }
 	}
 	if *load > 0 {
-		chosen = func() error { return underLoad(*load) }
+		chosen = func() error { return underLoad(*load, cmp.Or(s.skills, 2000)) }
 	}
 	if *isWide {
 		chosen = func() error { return wide(*only, *tags) }

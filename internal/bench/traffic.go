@@ -18,7 +18,10 @@ import (
 	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
-const trafficRepos, trafficRepoSize = 8, 250
+const trafficRepos = 8
+
+// tabs are the pages of a skill that visitors open.
+var tabs = []string{"", "/files/SKILL.md", "/versions", "/diff?from=1.0.0", "/dependencies", "/security"}
 
 // Traffic is a filled registry, and what its users do to it.
 type traffic struct {
@@ -54,7 +57,7 @@ func (t *traffic) prepare(ctx context.Context) error {
 		return err
 	}
 	for i := range trafficRepos {
-		namespace, history := fmt.Sprint("team", i), c.history(i*trafficRepoSize, (i+1)*trafficRepoSize, 3)
+		namespace, history := fmt.Sprint("team", i), c.history(i*t.skills/trafficRepos, (i+1)*t.skills/trafficRepos, 3)
 		for file, text := range history[0].Files {
 			if path.Base(file) == "SKILL.md" {
 				name := namespace + "/" + path.Base(path.Dir(file))
@@ -71,6 +74,14 @@ func (t *traffic) prepare(ctx context.Context) error {
 	slices.Sort(t.names)
 	if _, err := t.settle(ctx); err != nil {
 		return err
+	}
+	// Random visits would take longer than the run to fill the server's bounded caches, which looks like a leak.
+	for _, name := range t.names {
+		for _, tab := range tabs {
+			if err := fetch(ctx, http.MethodGet, t.registry.URL+"/skills/"+name+tab, "", ""); err != nil {
+				return err
+			}
+		}
 	}
 	project, err := newTrial(ctx, t.data)
 	if err != nil {
@@ -114,11 +125,11 @@ func (t *traffic) find(ctx context.Context, random *rand.Rand) error {
 
 func (t *traffic) view(ctx context.Context, random *rand.Rand) error {
 	name := oneOf(random, t.names)
-	page := "/skills/" + name
-	return fetch(ctx, http.MethodGet, t.registry.URL+oneOf(random, []string{
-		"/", "/search?q=" + url.QueryEscape(oneOf(random, t.queries)), "/skills/" + path.Dir(name), "/feed.atom",
-		page, page, page, page + "/files/SKILL.md", page + "/versions", page + "/diff?from=1.0.0", page + "/dependencies", page + "/security",
-	}), "", "")
+	page := "/skills/" + name + oneOf(random, tabs)
+	if random.IntN(3) == 0 {
+		page = oneOf(random, []string{"/", "/search?q=" + url.QueryEscape(oneOf(random, t.queries)), "/skills/" + path.Dir(name), "/feed.atom"})
+	}
+	return fetch(ctx, http.MethodGet, t.registry.URL+page, "", "")
 }
 
 // publish tags a new version of one skill, and waits until the registry has it.
