@@ -155,10 +155,10 @@ func (j *job) knownNames() []string {
 }
 
 func (j *job) findAll(typed []string) ([]string, error) {
-	names := make([]string, len(typed))
+	names, known := make([]string, len(typed)), j.knownNames()
 	for i, t := range typed {
 		var err error
-		if names[i], err = j.findName(t); err != nil {
+		if names[i], err = j.findAmong(known, t); err != nil {
 			return nil, err
 		}
 	}
@@ -167,7 +167,10 @@ func (j *job) findAll(typed []string) ([]string, error) {
 
 // findName returns the project's skill that a person means by its full name or its folder's.
 func (j *job) findName(typed string) (string, error) {
-	known := j.knownNames()
+	return j.findAmong(j.knownNames(), typed)
+}
+
+func (j *job) findAmong(known []string, typed string) (string, error) {
 	if name, err := skill.ParseName(typed); err == nil && slices.Contains(known, name) {
 		return name, nil
 	}
