@@ -97,11 +97,7 @@ func (j *job) auditFiles(a *admitted) (all []finding.Finding, err error) {
 		dir = filepath.ToSlash(j.relative(folders[0]))
 	}
 	err = j.patchedFiles(a, func(f artifact.File, content io.Reader) error {
-		data := make([]byte, f.Size)
-		if _, err := io.ReadFull(content, data); err != nil {
-			return err
-		}
-		found, err := audit.File(f.Path, data)
+		found, err := audit.Read(f, content)
 		for _, one := range found {
 			one.Skill, one.File = a.entry.Name, path.Join(dir, f.Path)
 			all = append(all, one)

@@ -64,11 +64,7 @@ func (g *gainCheck) see(a *admitted) error {
 }
 
 func (g *gainCheck) note(into map[string]capability.Set, a *admitted) error {
-	files, err := artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
-	if err != nil {
-		return err
-	}
-	set, err := capability.Of(files)
+	set, err := capability.OfLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
 	if err == nil {
 		g.mu.Lock()
 		defer g.mu.Unlock()

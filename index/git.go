@@ -7,9 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-git/go-billy/v5"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -18,6 +21,7 @@ import (
 const (
 	maxTagNesting  = 16
 	maxCommitBytes = 4 << 20
+	largeBlob      = 1 << 20
 )
 
 // Git is a Repo over go-git's objects.
@@ -83,6 +87,7 @@ func (g *Git) Object(id ID, limit int64) (plumbing.ObjectType, []byte, error) {
 type gitObjects struct {
 	mu     sync.Mutex
 	storer storer.EncodedObjectStorer
+	direct *filesystem.Storage // see stream
 }
 
 func (g *gitObjects) Tree(id ID) ([]Entry, error) {
@@ -104,11 +109,41 @@ func (g *gitObjects) Size(id ID) (int64, error) {
 }
 
 func (g *gitObjects) Open(id ID) (io.ReadCloser, error) {
+	if r := g.stream(plumbing.NewHash(string(id))); r != nil {
+		return r, nil
+	}
 	data, err := g.read(id, plumbing.BlobObject, artifact.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	return io.NopCloser(bytes.NewReader(data)), nil
+}
+
+// stream opens a large blob that lies whole on disk. For any other object, and after any fault, it
+// returns nil, and read loads it or names the fault. It takes a storer of its own, since one that streams
+// does so with deltas too: outside our lock, and inflating the base anew for each step back.
+func (g *gitObjects) stream(id plumbing.Hash) io.ReadCloser {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	disk, ok := g.storer.(interface{ Filesystem() billy.Filesystem })
+	if !ok {
+		return nil
+	}
+	if size, err := g.storer.EncodedObjectSize(id); err != nil || size <= largeBlob || size > artifact.MaxBytes {
+		return nil
+	}
+	if g.direct == nil || g.direct.HasEncodedObject(id) != nil { // a fetch may have brought a pack
+		g.direct = filesystem.NewStorageWithOptions(disk.Filesystem(), cache.NewObjectLRU(0), filesystem.Options{LargeObjectThreshold: largeBlob})
+	}
+	o, err := g.direct.DeltaObject(plumbing.BlobObject, id)
+	if _, isDelta := o.(plumbing.DeltaObject); isDelta || err != nil {
+		return nil
+	}
+	r, err := o.Reader()
+	if err != nil {
+		return nil
+	}
+	return r
 }
 
 func (g *gitObjects) read(id ID, want plumbing.ObjectType, limit int64) ([]byte, error) {

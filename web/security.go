@@ -3,11 +3,15 @@ package web
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/audit"
 	"github.com/skillpkg/skillpkg/internal/capability"
 	"github.com/skillpkg/skillpkg/internal/finding"
+	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/registry/store"
 )
 
 // A power is a skill's capabilities of one kind.
@@ -43,20 +47,19 @@ type securityTab struct {
 
 func (c *catalog) security(v *visit, p *skillPage) error {
 	findings, err := cached(v.ctx, c.cache, cacheKey{p.Release.Layer, "audit"}, func(ctx context.Context) (all []finding.Finding, _ int, _ error) {
-		files, err := c.files(ctx, p.Name, p.Release)
+		blob, err := c.Store.OpenLayer(ctx, p.Release, store.Plain)
 		if err != nil {
 			return nil, 0, err
 		}
-		for _, f := range files {
-			data, err := f.Read()
-			if err != nil {
-				return nil, 0, err
-			}
-			found, err := audit.File(f.Path, data)
-			if err != nil {
-				return nil, 0, err
-			}
+		defer blob.Close()
+		_, folder := skill.Split(p.Name)
+		err = artifact.ReadLayer(blob, p.Release.Layer, folder, func(f artifact.File, content io.Reader) error {
+			found, err := audit.Read(f, content)
 			all = append(all, found...)
+			return err
+		})
+		if err != nil {
+			return nil, 0, err
 		}
 		gravity := []finding.Level{finding.Block, finding.Error, finding.Warning, finding.Note}
 		slices.SortStableFunc(all, func(a, b finding.Finding) int { return slices.Index(gravity, a.Level) - slices.Index(gravity, b.Level) })

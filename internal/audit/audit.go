@@ -4,6 +4,7 @@ package audit
 
 import (
 	"cmp"
+	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -69,6 +70,15 @@ func File(name string, data []byte) ([]finding.Finding, error) {
 	}
 	finding.Sort(all)
 	return all, nil
+}
+
+// Read is File for content that is not in memory yet. It loads no binary file.
+func Read(f artifact.File, content io.Reader) ([]finding.Finding, error) {
+	data, err := text.ReadForScan(f.Path, f.Size, content)
+	if err != nil {
+		return nil, err
+	}
+	return File(f.Path, data)
 }
 
 // Fingerprint names what a rule found, so that a waiver ends when the content changes.

@@ -2,6 +2,9 @@ package capability
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -29,40 +32,68 @@ func (c *collector) unreadable(name, source string) {
 	c.add(Unreadable, name+" ("+artifact.DigestOf([]byte(source)).Hex()[:32]+")")
 }
 
+func newCollector() *collector {
+	return &collector{set: Set{}, hosts: map[string]bool{}, json: map[string]string{}}
+}
+
 // Of returns a skill's capabilities. It fails only if a file cannot be read.
 func Of(files []artifact.File) (Set, error) {
-	c := &collector{set: Set{}, hosts: map[string]bool{}, json: map[string]string{}}
+	c := newCollector()
 	for _, f := range files {
-		data, err := f.Read()
+		content, err := f.Open()
 		if err != nil {
 			return nil, err
 		}
-		if f.Executable && !isDocument(f.Path) || bytes.HasPrefix(data, []byte("#!")) || text.IsScript(f.Path) {
-			c.add(Script, f.Path)
-		}
-		if text.IsBinary(f.Path, data) {
-			continue
-		}
-		source, err := text.View(data)
-		if err != nil {
-			return nil, err
-		}
-		c.findHosts(source)
-		// Many file systems ignore letter case.
-		switch name := strings.ToLower(f.Path); {
-		case name == "skill.md":
-			c.readDoc(data, source)
-		case name == skill.ConfigFile:
-			c.readConfig(data)
-		case name == "agents/openai.yaml":
-			c.readCodex(source)
-		case path.Ext(name) == ".json":
-			c.json[name] = source
+		if err := errors.Join(c.read(f, content), content.Close()); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
+	return c.finish(), nil
+}
+
+// OfLayer is Of for packed files, which it holds one at a time. Its arguments are artifact.ReadLayer's.
+func OfLayer(r io.Reader, want artifact.Digest, folder string) (Set, error) {
+	c := newCollector()
+	if err := artifact.ReadLayer(r, want, folder, c.read); err != nil {
+		return nil, err
+	}
+	return c.finish(), nil
+}
+
+func (c *collector) read(f artifact.File, content io.Reader) error {
+	data, err := text.ReadForScan(f.Path, f.Size, content)
+	if err != nil {
+		return err
+	}
+	if f.Executable && !isDocument(f.Path) || bytes.HasPrefix(data, []byte("#!")) || text.IsScript(f.Path) {
+		c.add(Script, f.Path)
+	}
+	if text.IsBinary(f.Path, data) {
+		return nil
+	}
+	source, err := text.View(data)
+	if err != nil {
+		return err
+	}
+	c.findHosts(source)
+	// Many file systems ignore letter case.
+	switch name := strings.ToLower(f.Path); {
+	case name == "skill.md":
+		c.readDoc(data, source)
+	case name == skill.ConfigFile:
+		c.readConfig(data)
+	case name == "agents/openai.yaml":
+		c.readCodex(source)
+	case path.Ext(name) == ".json":
+		c.json[name] = source
+	}
+	return nil
+}
+
+func (c *collector) finish() Set {
 	c.readPlugin()
 	slices.SortFunc(c.set, compare)
-	return slices.Compact(c.set), nil
+	return slices.Compact(c.set)
 }
 
 // isDocument picks out files whose executable bit is a slip of some file system.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"io"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -41,6 +42,17 @@ func IsBinary(name string, data []byte) bool {
 	}
 	head := data[:min(len(data), HeadBytes)]
 	return bytes.HasPrefix(head, []byte("%PDF-")) || !utf8.Valid(head) && bytes.IndexByte(head, 0) >= 0
+}
+
+// ReadForScan reads a file of the given size or, if it IsBinary, only as much as shows that.
+func ReadForScan(name string, size int64, r io.Reader) ([]byte, error) {
+	head := make([]byte, min(size, HeadBytes))
+	if _, err := io.ReadFull(r, head); err != nil || size <= HeadBytes || IsBinary(name, head) {
+		return head, err
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(r, data[copy(data, head):])
+	return data, err
 }
 
 // IsUTF16 reports whether data starts with a byte order mark of UTF-16.

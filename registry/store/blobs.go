@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -149,10 +150,16 @@ func (b *blobs) open(ctx context.Context, key blobKey, keep int64) (Blob, error)
 	return InMemory(cached.data), nil
 }
 
-var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
+func newCompressor(w io.Writer) (*zstd.Encoder, error) {
 	// The layer's digest is checked after decompression, so a checksum adds nothing.
-	return zstd.NewWriter(nil, zstd.WithWindowSize(api.ZstdWindow), zstd.WithEncoderCRC(false), zstd.WithSingleSegment(false))
-})
+	return zstd.NewWriter(w, zstd.WithWindowSize(api.ZstdWindow), zstd.WithEncoderCRC(false), zstd.WithSingleSegment(false))
+}
+
+var compressor = sync.OnceValues(func() (*zstd.Encoder, error) { return newCompressor(nil) })
+
+func layerOptions() *blob.WriterOptions {
+	return &blob.WriterOptions{ContentType: "application/octet-stream"}
+}
 
 // PutLayer stores a layer in both encodings. It becomes durable, and known
 // to HasLayer, with the Publish that lists it.
@@ -162,13 +169,37 @@ func (s *Store) PutLayer(ctx context.Context, digest artifact.Digest, layer []by
 		return err
 	}
 	put := func(e Encoding, data []byte) error {
-		return s.blobs.bucket.Upload(ctx, blobKey{e, digest}.String(), bytes.NewReader(data),
-			&blob.WriterOptions{ContentType: "application/octet-stream"})
+		return s.blobs.bucket.Upload(ctx, blobKey{e, digest}.String(), bytes.NewReader(data), layerOptions())
 	}
 	if err := put(Plain, layer); err != nil {
 		return err
 	}
 	return put(Zstd, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/3)))
+}
+
+// StreamLayer is PutLayer for a layer that is too large to hold. If write fails, nothing is stored.
+func (s *Store) StreamLayer(ctx context.Context, digest artifact.Digest, write func(io.Writer) error) error {
+	return s.blobs.stream(ctx, blobKey{Zstd, digest}, func(compressed io.Writer) error {
+		encoder, err := newCompressor(compressed)
+		if err != nil {
+			return err
+		}
+		err = s.blobs.stream(ctx, blobKey{Plain, digest}, func(plain io.Writer) error { return write(io.MultiWriter(plain, encoder)) })
+		return cmp.Or(err, encoder.Close())
+	})
+}
+
+func (b *blobs) stream(ctx context.Context, key blobKey, write func(io.Writer) error) error {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	w, err := b.bucket.NewWriter(ctx, key.String(), layerOptions())
+	if err != nil {
+		return err
+	}
+	if err = write(w); err != nil {
+		abandon()
+	}
+	return cmp.Or(err, w.Close())
 }
 
 // flush makes these layers survive a power cut.

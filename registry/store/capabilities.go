@@ -32,10 +32,6 @@ func (s *Store) Capabilities(ctx context.Context, name string, layer artifact.Di
 			}
 			defer blob.Close()
 			_, folder := skill.Split(name)
-			files, err := artifact.LoadLayer(blob, layer, folder)
-			if err != nil {
-				return nil, err
-			}
-			return capability.Of(files)
+			return capability.OfLayer(blob, layer, folder)
 		}))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -15,6 +16,11 @@ import (
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/registry/store"
+)
+
+const (
+	maxHeldLayer  = 16 << 20
+	streamingCost = 32 << 20 // the buffers of the compressor and of two uploads
 )
 
 // A packer makes each distinct layer of a walk once.
@@ -75,7 +81,12 @@ func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.
 			files[i] = artifact.NewFile(f.Path, f.Executable, content.Doc)
 		}
 	}
-	size = min(size, artifact.MaxLayerBytes)
+	// A large layer is not kept: it is packed once for its digest and, if that is new, again into the store.
+	packed, large := new(bytes.Buffer), size > maxHeldLayer
+	var into io.Writer = packed
+	if large {
+		size, into = streamingCost, io.Discard
+	}
 	if err := p.memory.Acquire(ctx, size); err != nil {
 		return layer, none, err
 	}
@@ -84,8 +95,10 @@ func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.
 			p.memory.Release(size)
 		}
 	}()
-	packed := bytes.NewBuffer(make([]byte, 0, size))
-	if layer, err = artifact.WriteLayer(packed, r.Skill.Name, files); err != nil {
+	if !large {
+		packed.Grow(int(size))
+	}
+	if layer, err = artifact.WriteLayer(into, r.Skill.Name, files); err != nil {
 		return layer, none, err
 	}
 	if stored, err := p.store.HasLayer(ctx, layer.Digest); stored || err != nil {
@@ -94,7 +107,16 @@ func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.
 	content.Digest = layer.Digest
 	writes.Go(func() error {
 		defer p.memory.Release(size)
-		return p.store.PutLayer(ctx, content.Digest, packed.Bytes())
+		if !large {
+			return p.store.PutLayer(ctx, content.Digest, packed.Bytes())
+		}
+		return p.store.StreamLayer(ctx, content.Digest, func(w io.Writer) error {
+			again, err := artifact.WriteLayer(w, r.Skill.Name, files)
+			if err == nil && again.Digest != content.Digest {
+				err = fmt.Errorf("%s@%s: its files changed while they were read", r.Name, r.Version)
+			}
+			return err
+		})
 	})
 	return layer, content, nil
 }
