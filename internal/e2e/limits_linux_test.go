@@ -110,7 +110,7 @@ func TestHugeLocalFilesAreRefusedUnread(t *testing.T) {
 			put(t, filepath.Join(u.project, "bad", name), "---\ndescription: Does a job.\n---\n")
 		}
 		check(t, os.Truncate(filepath.Join(u.project, "bad", file), 4*capClientBytes))
-		u.capped(1, `^error: .*\n +bad[:/].*`+cause, "install", "./bad")
+		u.capped(1, `(?s)^error: \./bad.*`+file+`.*`+cause, "install", "./bad")
 		u.capped(1, cause, "lint", "bad")
 	}
 }
