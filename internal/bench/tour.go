@@ -67,7 +67,7 @@ func (t *tour) names() (names []string) {
 
 func (t *tour) note(step string, c cost, err error) {
 	if t.steps = append(t.steps, step); err != nil {
-		t.err = errors.Join(t.err, fmt.Errorf("%s: %.1000s", step, err))
+		t.err = errors.Join(t.err, fmt.Errorf("%s: %w", step, err))
 		return
 	}
 	t.costs[step] = c
