@@ -36,7 +36,7 @@ func (u *user) capped(wantCode int, pattern string, args ...string) {
 	defer cancel()
 	script := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec "$@"`, capClientBytes>>10, capSeconds)
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh", filepath.Join(binaries(u.t), "skillpkg")}, args...)...)
-	cmd.Dir, cmd.Env = u.project, append(u.env, cappedThreads)
+	cmd.Dir, cmd.Env = u.project, append([]string{cappedThreads}, u.env...)
 	out, err := cmd.CombinedOutput()
 	code, err := exitCode(err)
 	check(u.t, err)

@@ -70,7 +70,8 @@ func (h helpReader) check(code string) (calls int, err error) {
 		calls++
 		words := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(m[1]))
 		n := 1
-		for ; n < len(words) && slices.Contains(h.help(words[:n]).commands, words[n]); n++ {
+		for n < len(words) && slices.Contains(h.help(words[:n]).commands, words[n]) {
+			n++
 		}
 		p := h.help(words[:n])
 		for i, word := range words[n:] {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -15,6 +13,7 @@ import (
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/registry/store"
 )
 
@@ -51,7 +50,7 @@ func (p *packer) pack(ctx context.Context, releases []index.Release, writes *err
 		}
 	}
 	layers, contents := make([]artifact.Layer, len(todo)), make([]store.Content, len(todo))
-	err := inParallel(ctx, len(todo), func(i int) (err error) {
+	err := parallel.Each(ctx, len(todo), func(i int) (err error) {
 		if layers[i], contents[i], err = p.packOne(ctx, todo[i], writes); err != nil {
 			return fmt.Errorf("%s@%s: %w", todo[i].Name, todo[i].Version, err)
 		}
@@ -119,25 +118,4 @@ func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.
 		})
 	})
 	return layer, content, nil
-}
-
-// inParallel calls do for 0 to n-1 on every core, and stops at the first error.
-func inParallel(ctx context.Context, n int, do func(i int) error) error {
-	workers, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error {
-			for ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= n {
-					return nil
-				}
-				if err := do(i); err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return workers.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/index/proof"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 )
 
 // prove gives the releases of a signed tag their proofs. One that cannot be
@@ -25,7 +26,7 @@ func (r *run) prove(ctx context.Context, b *index.Batch, releases []unsigned) er
 	if builder == nil {
 		return report("", err)
 	}
-	err = inParallel(ctx, len(releases), func(i int) (err error) {
+	err = parallel.Each(ctx, len(releases), func(i int) (err error) {
 		u := &releases[i]
 		u.proof, err = builder.Build(u.config, u.origin)
 		return report(u.origin.Path, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/registry/store"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
@@ -256,7 +257,7 @@ func (r *run) plan(b *index.Batch, release index.Release) {
 
 // commit signs a group's releases and stores them.
 func (s *Syncer) commit(ctx context.Context, g *group, tally *tally) error {
-	err := inParallel(ctx, len(g.Releases), func(i int) error {
+	err := parallel.Each(ctx, len(g.Releases), func(i int) error {
 		u := g.unsigned[i]
 		head := artifact.New(u.config, u.origin, u.layer)
 		for _, signer := range s.config.Signers {
