@@ -39,6 +39,9 @@ HELP := $(CURDIR)/dist
 help-files:
 	$(call REFERENCE,-export "$(HELP)")
 
+# Property tests draw from this seed; RAPID_SEED=0 takes a new one each time.
+export RAPID_SEED ?= 1
+
 # RACE=1 adds the race detector, which needs a C compiler.
 test:
 	$(if $(RACE),CGO_ENABLED=1 )go test -trimpath $(if $(RACE),-race -timeout 30m )./...

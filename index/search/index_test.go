@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
@@ -134,6 +135,34 @@ func TestSearchWhileApplying(t *testing.T) {
 	}
 }
 
+// copyAtOneMoment copies an open index between the merges that go on behind it.
+func copyAtOneMoment(t *testing.T, dir string) string {
+	t.Helper()
+	list := func() (files []string, whole bool) {
+		entries, err := os.ReadDir(filepath.Join(dir, "bleve"))
+		must(t, err)
+		for _, e := range entries {
+			info, err := e.Info()
+			if err != nil || info.Size() == 0 {
+				return nil, false
+			}
+			files = append(files, fmt.Sprint(e.Name(), info.Size(), info.ModTime()))
+		}
+		return files, true
+	}
+	for range 200 {
+		before, whole := list()
+		copied := t.TempDir()
+		err := os.CopyFS(copied, os.DirFS(dir))
+		time.Sleep(50 * time.Millisecond)
+		if after, _ := list(); err == nil && whole && slices.Equal(before, after) {
+			return copied
+		}
+	}
+	t.Fatal("the index never came to rest")
+	return ""
+}
+
 // A copy of an open index is what kill -9 leaves.
 func TestCrashKeepsWhatIsSound(t *testing.T) {
 	first := t.TempDir()
@@ -141,6 +170,7 @@ func TestCrashKeepsWhatIsSound(t *testing.T) {
 	must(t, x.Apply(samples[:1], []string{samples[1].Name, "never/there"}, 7))
 	must(t, x.Close())
 	open(t, first)
+	crashed := copyAtOneMoment(t, first)
 	overwrite := func(pattern string, change func([]byte) []byte) func(string) {
 		return func(store string) {
 			paths, _ := filepath.Glob(filepath.Join(store, pattern))
@@ -167,7 +197,7 @@ func TestCrashKeepsWhatIsSound(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			must(t, os.CopyFS(dir, os.DirFS(first)))
+			must(t, os.CopyFS(dir, os.DirFS(crashed)))
 			c.damage(filepath.Join(dir, "bleve"))
 			x := open(t, dir)
 			if r := find(t, x, Query{}); x.Cursor() != int64(c.cursor) || r.Total != c.total {
