@@ -53,7 +53,9 @@ type watchdog struct {
 	timer   *time.Timer
 	timeout time.Duration
 	body    io.ReadCloser
-	read    int // since the timer was last reset
+	// Since the last progress:
+	read   int
+	waited time.Duration
 }
 
 // leastProgress is how many bytes must arrive in each time-out.
@@ -69,11 +71,14 @@ func watch(ctx context.Context, timeout time.Duration) (context.Context, *watchd
 	return dog.ctx, dog
 }
 
+// Read counts only the time spent waiting in it: a slow disk is no stall.
 func (d *watchdog) Read(p []byte) (int, error) {
+	start := time.Now()
+	d.timer.Reset(d.timeout - d.waited)
 	n, err := d.body.Read(p)
-	if d.read += n; d.read >= leastProgress {
-		d.read = 0
-		d.timer.Reset(d.timeout)
+	d.timer.Stop()
+	if d.read, d.waited = d.read+n, d.waited+time.Since(start); d.read >= leastProgress {
+		d.read, d.waited = 0, 0
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = d.explain(err)
