@@ -45,7 +45,8 @@ type Listing struct {
 
 // List asks for the default branch, the branches and the tags.
 func (g Git) List(ctx context.Context) (Listing, error) {
-	out, err := g.run(ctx, "", "ls-remote", "--symref", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
+	// The first protocol lists the same refs unasked, which saves a round trip.
+	out, err := g.run(ctx, "", "-c", "protocol.version=0", "ls-remote", "--symref", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
 	listing := Listing{IDs: map[string]string{}}
 	for line := range strings.Lines(out) {
 		target, name, ok := strings.Cut(strings.TrimSpace(line), "\t")
