@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Styled is text with a look, which a Console applies where colour is welcome.
@@ -59,6 +60,9 @@ func (s stream) format(format string, args []any) string {
 func Clean(text string) string { return clean(text, false) }
 
 func clean(text string, keepLayout bool) string {
+	if !strings.ContainsFunc(text, isControl) && utf8.ValidString(text) {
+		return text
+	}
 	var b strings.Builder
 	inSequence := false
 	for i, r := range text {
@@ -80,7 +84,9 @@ func clean(text string, keepLayout bool) string {
 	return b.String()
 }
 
-func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
 
 // Count returns "1 skill" or "2 skills".
 func Count(n int, noun string) string {

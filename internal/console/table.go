@@ -51,10 +51,13 @@ func columns(text string) (n int) {
 }
 
 func runeColumns(r rune) int {
+	if r <= unicode.MaxASCII {
+		return 1
+	}
 	switch kind := width.LookupRune(r).Kind(); {
 	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 		return 2
-	case r > unicode.MaxASCII && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
 		return 0
 	}
 	return 1
