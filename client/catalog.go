@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/api"
-	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
@@ -201,7 +199,7 @@ func (c *catalog) load(ctx context.Context, picked []*candidate) (bool, error) {
 	f := &fetcher{job: c.job, use: func(a *admitted) error {
 		c.setLockedNeeds(locked[a.entry], a.Config.Dependencies)
 		// Without the patch, which may have changed since the entry was locked.
-		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder, func(artifact.File, io.Reader) error { return nil })
+		return a.checkFiles()
 	}}
 	if err := f.fetch(ctx, entries); err != nil {
 		return false, err

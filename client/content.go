@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -29,7 +28,7 @@ func (j *job) files(a *admitted, visit func(artifact.File, io.Reader) error) err
 			return fmt.Errorf("%s: %w", a.entry, err)
 		}
 		f.Size = int64(len(doc))
-		return visit(f, bytes.NewReader(doc))
+		return visit(f, artifact.Hold(doc))
 	})
 }
 

@@ -34,7 +34,7 @@ func (j *job) readEdits(ctx context.Context, locked *lockfile.Entry) (*localEdit
 	}
 	var wanted installer.Listing
 	f := &fetcher{job: j, use: func(a *admitted) (err error) {
-		if local.original, err = artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder); err != nil {
+		if local.original, err = a.loadFiles(); err != nil {
 			return err
 		}
 		if local.edited, err = j.patched(&e, local.original); err != nil {

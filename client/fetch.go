@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"slices"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpkg/skillpkg/client/gate"
 	"github.com/skillpkg/skillpkg/client/layout"
@@ -28,6 +25,15 @@ type admitted struct {
 	copy  *artifact.Copy
 	// outgoing marks a version that is read only to be replaced, which hidden text must not prevent.
 	outgoing bool
+}
+
+// checkFiles is for work that has no other reason to read the files.
+func (a *admitted) checkFiles() error {
+	return a.copy.ReadFiles(a.Info, func(artifact.File, io.Reader) error { return nil })
+}
+
+func (a *admitted) loadFiles() ([]artifact.File, error) {
+	return artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
 }
 
 // A fetcher gets artifacts from wherever they are nearest, and hands each to
@@ -147,49 +153,4 @@ func (f *fetcher) admit(e *lockfile.Entry, c *artifact.Copy) error {
 	}
 	f.progress("%d/%d %s", f.done.Add(1), f.total, e.Name)
 	return nil
-}
-
-// download checks and uses each artifact while the next ones are arriving.
-func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error {
-	store, err := f.cache()
-	if err != nil {
-		return err
-	}
-	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
-	receive := func(e *lockfile.Entry, head artifact.Head, writeLayer func(io.Writer) error) error {
-		pending, err := store.Receive(head, writeLayer)
-		if err != nil {
-			return err
-		}
-		workers.Go(func() error {
-			err := f.admit(e, &pending.Copy)
-			if err == nil && e.Source().Kind != lockfile.Local {
-				return pending.Keep(e.Key())
-			}
-			if pending.Discard(); isBadCopy(err) {
-				err = fmt.Errorf("%s from %s: %w", e, f.describe(e.Source()), err)
-			}
-			return f.settle(e, err)
-		})
-		return nil
-	}
-	var downloads errgroup.Group
-	downloads.SetLimit(4)
-	_ = bySource(entries, (*lockfile.Entry).Source, func(from lockfile.Source, entries []*lockfile.Entry) error {
-		downloads.Go(func() error {
-			s, err := f.source(from)
-			if err != nil {
-				return err
-			}
-			return s.download(ctx, entries, receive)
-		})
-		return nil
-	})
-	err = downloads.Wait()
-	// A worker's error also cancels the downloads, and is the cause.
-	if workerErr := workers.Wait(); workerErr != nil {
-		return workerErr
-	}
-	return err
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skillpkg/skillpkg/client/cache"
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
@@ -19,6 +20,7 @@ type packedSkill struct {
 	*index.Package
 	skill *index.Skill
 	layer artifact.Layer // once measured
+	kept  io.ReaderAt    // the layer, if measuring kept it
 }
 
 func packSkill(tree *index.Tree, s *index.Skill) (*packedSkill, error) {
@@ -29,6 +31,26 @@ func packSkill(tree *index.Tree, s *index.Skill) (*packedSkill, error) {
 func (p *packedSkill) measure(name string) (err error) {
 	if p.layer.Digest == "" {
 		p.layer, err = artifact.WriteLayer(io.Discard, name, p.Files)
+	}
+	return err
+}
+
+// keep is measure for files that are dear to read twice.
+func (p *packedSkill) keep(name string, spool *cache.Spool) (err error) {
+	if p.layer.Digest == "" {
+		p.kept, err = spool.Add(artifact.LayerBound(p.Files), func(w io.Writer) (err error) {
+			p.layer, err = artifact.WriteLayer(w, name, p.Files)
+			return err
+		})
+	}
+	return err
+}
+
+func (p *packedSkill) writeLayer(w io.Writer, name string) (err error) {
+	if p.kept != nil {
+		_, err = io.Copy(w, io.NewSectionReader(p.kept, 0, p.layer.Size))
+	} else {
+		_, err = artifact.WriteLayer(w, name, p.Files)
 	}
 	return err
 }
@@ -54,10 +76,7 @@ func (j *job) send(p *packedSkill, e *lockfile.Entry, ranges map[string]string, 
 			head.Referrers = append(head.Referrers, artifact.NewReferrer(head.Manifest, proof.Type, content, nil))
 		}
 	}
-	return receive(e, head, func(w io.Writer) error {
-		_, err := artifact.WriteLayer(w, config.Name, p.Files)
-		return err
-	})
+	return receive(e, head, func(w io.Writer) error { return p.writeLayer(w, config.Name) })
 }
 
 func checkName(found *index.Skill, e *lockfile.Entry) error {

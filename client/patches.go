@@ -108,9 +108,9 @@ func (j *job) settlePatches(lock *lockfile.Lock) error {
 // patchedFiles streams a skill's files with its patch. Only a patched skill is held in memory.
 func (j *job) patchedFiles(a *admitted, visit func(artifact.File, io.Reader) error) error {
 	if a.entry.Patch == "" {
-		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder, visit)
+		return a.copy.ReadFiles(a.Info, visit)
 	}
-	files, err := artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
+	files, err := a.loadFiles()
 	if err != nil {
 		return err
 	}

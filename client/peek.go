@@ -43,7 +43,7 @@ func (j *job) loadVersion(ctx context.Context, name string, within version.Range
 func (j *job) loadEntry(ctx context.Context, e *lockfile.Entry) (config artifact.Config, files []artifact.File, err error) {
 	f := &fetcher{job: j, use: func(a *admitted) (err error) {
 		config = a.Config
-		files, err = artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
+		files, err = a.loadFiles()
 		return err
 	}}
 	if err := f.fetch(ctx, []*lockfile.Entry{e}); err != nil {

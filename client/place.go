@@ -43,15 +43,15 @@ func (j *job) foldersOf(e *lockfile.Entry) []string {
 // plan returns, by skill, the folders that cannot be settled without its artifact.
 func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*installer.Folder, error) {
 	open := make([][]*installer.Folder, len(lock.Entries))
+	look := installer.Looker(j.dirs)
 	err := parallel.Each(ctx, len(lock.Entries), func(i int) error {
 		e := lock.Entries[i]
-		pin := j.pin(e, lock)
 		for _, path := range j.foldersOf(e) {
-			folder, err := installer.Look(path)
+			folder, err := look(path)
 			if err != nil {
 				return err
 			}
-			settled, err := j.isSettled(e, pin, folder)
+			settled, err := j.isSettled(e, lock, folder)
 			if err != nil {
 				return err
 			}
@@ -70,9 +70,9 @@ func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*inst
 	return plans, err
 }
 
-func (j *job) isSettled(e *lockfile.Entry, pin string, folder *installer.Folder) (bool, error) {
+func (j *job) isSettled(e *lockfile.Entry, lock *lockfile.Lock, folder *installer.Folder) (bool, error) {
 	record := j.workspace.State[folder.Path]
-	if record.Pin != pin || folder.Empty() {
+	if folder.Empty() || record.Pin != j.pin(e, lock) {
 		return false, nil
 	}
 	if record.Stamp == folder.Stamp {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +70,7 @@ func (p *Project) Push(ctx context.Context, target string, names []string) (*Pus
 		if err := j.checkNeeds(a, lock); err != nil {
 			return err
 		}
-		if err := artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder, func(artifact.File, io.Reader) error { return nil }); err != nil {
+		if err := a.checkFiles(); err != nil {
 			return err
 		}
 		s := pushed[a.entry.Name]

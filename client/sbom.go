@@ -2,11 +2,9 @@ package client
 
 import (
 	"context"
-	"io"
 	"path/filepath"
 
 	"github.com/skillpkg/skillpkg/client/sbom"
-	"github.com/skillpkg/skillpkg/internal/artifact"
 )
 
 // SBOM describes the locked skills, by the lockfile and their verified artifacts.
@@ -26,7 +24,7 @@ func (p *Project) SBOM(ctx context.Context, offline bool) (*sbom.Project, error)
 		s := skills[a.entry.Name]
 		s.Description, s.License, s.SourceURL = a.Config.Description, a.Config.License, a.Origin.URL
 		// Reading the files checks them, and keeps a bad download out of the cache.
-		return artifact.ReadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder, func(artifact.File, io.Reader) error { return nil })
+		return a.checkFiles()
 	}}
 	return project, f.fetch(ctx, lock.Entries)
 }

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpkg/skillpkg/client/cache"
 	"github.com/skillpkg/skillpkg/client/gitfetch"
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/gc"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -26,6 +28,7 @@ type gitSource struct {
 	*job
 	url    string
 	repo   *gitfetch.Repo
+	spool  *cache.Spool             // holds the layers in packed
 	trees  map[string]gitTree       // by commit
 	tags   map[string][]index.Tag   // by tag prefix
 	packed map[packKey]*packedSkill // what load has packed, for download
@@ -47,6 +50,7 @@ func (j *job) openGit(url string) (source, error) {
 }
 
 func (j *job) newGitSource(remote gitremote.Remote) (*gitSource, error) {
+	gc.Resume()
 	store, err := j.cache()
 	if err != nil {
 		return nil, err
@@ -55,9 +59,14 @@ func (j *job) newGitSource(remote gitremote.Remote) (*gitSource, error) {
 	if err != nil {
 		return nil, err
 	}
+	spool, err := store.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	j.onClose(func() { spool.Close() })
 	repo := gitfetch.Open(remote, gitfetch.Options{Scratch: scratch, Timeout: j.Settings.Timeout, Interactive: j.Asker != nil})
 	j.onClose(func() { repo.Close() })
-	return &gitSource{j, remote.String(), repo, map[string]gitTree{}, map[string][]index.Tag{}, map[packKey]*packedSkill{}}, nil
+	return &gitSource{j, remote.String(), repo, spool, map[string]gitTree{}, map[string][]index.Tag{}, map[packKey]*packedSkill{}}, nil
 }
 
 func (s *gitSource) refs(ctx context.Context) (*gitfetch.Refs, error) {
@@ -318,7 +327,7 @@ func (s *gitSource) read(ctx context.Context, offers []*candidate) error {
 		if packed[i] == nil {
 			return nil
 		}
-		err := packed[i].measure(offers[i].entry.BareName())
+		err := packed[i].keep(offers[i].entry.BareName(), s.spool)
 		offers[i].entry.Content = packed[i].layer.Digest
 		return err
 	})
@@ -361,6 +370,9 @@ func (s *gitSource) download(ctx context.Context, entries []*lockfile.Entry, rec
 		var p *packedSkill
 		if err == nil {
 			p, err = s.pack(trees[i], found, offer)
+		}
+		if err == nil {
+			err = p.keep(e.BareName(), s.spool)
 		}
 		if err == nil {
 			err = s.send(p, e, offer.needs, artifact.Origin{URL: s.url, Commit: e.Commit, Tag: e.Tag, Path: e.Path, Time: trees[i].commit.Time}, provers[i], receive)

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"sync"
@@ -116,7 +115,7 @@ func (g *gitObjects) Open(id ID) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.NopCloser(bytes.NewReader(data)), nil
+	return artifact.Hold(data), nil
 }
 
 // stream opens a large blob that lies whole on disk. For any other object, and after any fault, it

@@ -28,7 +28,7 @@ type link struct {
 
 // follow walks a path from the root, and also returns the steps that it took.
 func (t *Tree) follow(path string) (target, int, error) {
-	stack := []target{{kind: KindTree, id: t.root, path: "."}}
+	stack := append(make([]target, 0, 8), target{kind: KindTree, id: t.root, path: "."})
 	steps, hops := 0, 0
 	for ; path != ""; steps++ {
 		var name string

@@ -51,13 +51,16 @@ type Entry struct {
 	ID   ID
 }
 
+// CompareEntries orders entries as the packer wants them, by name.
+func CompareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
+
 func (e Entry) isFile() bool { return e.Kind == KindFile || e.Kind == KindExecutable }
 
 // Objects is all that the packer reads. An error of kind fault.Invalid or
 // fault.TooLarge condemns the object; any other stops the work at hand, so a
 // missing object is never taken for a missing file.
 type Objects interface {
-	// Tree lists a tree, in any order, in a slice that the caller may keep and sort.
+	// Tree lists a tree, in any order, in a slice that the caller may keep but not change.
 	Tree(id ID) ([]Entry, error)
 	// Size returns the length of a blob.
 	Size(id ID) (int64, error)
@@ -106,7 +109,9 @@ func kindOf(mode uint64) Kind {
 type listing []Entry
 
 func newListing(entries []Entry) (listing, error) {
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if !slices.IsSortedFunc(entries, CompareEntries) {
+		entries = slices.SortedFunc(slices.Values(entries), CompareEntries)
+	}
 	for i, e := range entries {
 		if e.Name == "" || e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") {
 			return nil, fault.Invalid.New("the folder has an entry named %.200q", e.Name)

@@ -2,7 +2,6 @@ package index
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
@@ -110,7 +109,7 @@ func (p *packer) pack(at place) (*Package, error) {
 	}
 
 	pkg := &Package{Files: files[:0]}
-	key := sha256.New()
+	var key []byte
 	for i, f := range p.files {
 		switch pointer, err := repo.isPointer(f.id, files[i].Size); {
 		case err != nil:
@@ -119,11 +118,11 @@ func (p *packer) pack(at place) (*Package, error) {
 			p.leaveOut(f.path, "a Git LFS pointer, not the file itself")
 		default:
 			pkg.Files, pkg.Blobs = append(pkg.Files, files[i]), append(pkg.Blobs, f.id)
-			_, _ = fmt.Fprintf(key, "%s\x00%d %s\n", f.name, f.kind, f.id)
+			key = fmt.Appendf(key, "%s\x00%d %s\n", f.name, f.kind, f.id)
 		}
 	}
 	if pkg.Problems = p.problems; !repo.byPath {
-		pkg.Key = fmt.Sprintf("%x", key.Sum(nil))
+		pkg.Key = artifact.DigestOf(key).Hex()
 	}
 	return pkg, nil
 }

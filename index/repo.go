@@ -3,9 +3,9 @@ package index
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
@@ -148,9 +148,7 @@ func readBlob(objects Objects, id ID, size int64) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = blob.Close() }()
-	data := make([]byte, size)
-	_, err = io.ReadFull(blob, data)
-	return data, err
+	return artifact.Load(blob, size)
 }
 
 // A memo is a map that forgets what has not been used lately. It holds two

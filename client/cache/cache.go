@@ -3,10 +3,8 @@
 package cache
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -66,31 +64,6 @@ func (c *Cache) Close() {
 	}
 }
 
-// Get opens the artifact stored under key. The error is fs.ErrNotExist if
-// there is none, and a fault.Refused if the file is damaged.
-func (c *Cache) Get(key artifact.Digest) (*artifact.Copy, error) {
-	if !key.Valid() {
-		return nil, fs.ErrNotExist
-	}
-	f, err := os.Open(c.path(key))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
-	}
-	head, _, err := artifact.ReadFrame(f)
-	var start, end int64
-	if err == nil {
-		start, err = f.Seek(0, io.SeekCurrent)
-	}
-	if err == nil {
-		end, err = f.Seek(0, io.SeekEnd)
-	}
-	if err != nil {
-		f.Close()
-		return nil, fault.Refused.New("the file is damaged: %w", err)
-	}
-	return &artifact.Copy{Head: head, Layer: io.NewSectionReader(f, start, end-start), Closer: f}, nil
-}
-
 // Heads yields the head of every readable artifact.
 func (c *Cache) Heads() iter.Seq[artifact.Head] {
 	return func(yield func(artifact.Head) bool) {
@@ -104,70 +77,6 @@ func (c *Cache) Heads() iter.Seq[artifact.Head] {
 			}
 		}
 	}
-}
-
-// A Pending artifact is on disk and can be read, but others cannot find it yet.
-type Pending struct {
-	artifact.Copy
-	cache *Cache
-	file  *os.File
-}
-
-var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 128<<10) }}
-
-// Receive writes an artifact to disk, so that a large one never sits in memory.
-// The caller must Keep or Discard it.
-func (c *Cache) Receive(head artifact.Head, writeLayer func(io.Writer) error) (*Pending, error) {
-	if err := c.prepare(); err != nil {
-		return nil, err
-	}
-	f, err := os.CreateTemp(c.scratch(), "")
-	if err != nil {
-		return nil, err
-	}
-	p := &Pending{cache: c, file: f}
-	w := writers.Get().(*bufio.Writer)
-	defer writers.Put(w)
-	w.Reset(f)
-	// The layer's length is not known yet. It is the rest of the file.
-	frame := head.AppendFrame(w.AvailableBuffer(), 0)
-	_, _ = w.Write(frame) // Flush reports it
-	err = writeLayer(w)
-	if err == nil {
-		err = w.Flush()
-	}
-	var end int64
-	if err == nil {
-		end, err = f.Seek(0, io.SeekCurrent)
-	}
-	start := int64(len(frame))
-	if err != nil {
-		p.Discard()
-		return nil, err
-	}
-	p.Copy = artifact.Copy{Head: head, Layer: io.NewSectionReader(f, start, end-start), Closer: f}
-	return p, nil
-}
-
-// Keep closes the artifact and stores it under key.
-func (p *Pending) Keep(key artifact.Digest) error {
-	if err := p.file.Close(); err != nil {
-		return err
-	}
-	err := os.Rename(p.file.Name(), p.cache.path(key))
-	if err != nil {
-		// Windows cannot replace a file that another process is reading. That copy will do.
-		if info, statErr := os.Stat(p.cache.path(key)); statErr == nil && info.Mode().IsRegular() {
-			return os.Remove(p.file.Name())
-		}
-	}
-	return err
-}
-
-// Discard closes the artifact and deletes it.
-func (p *Pending) Discard() {
-	p.file.Close()
-	os.Remove(p.file.Name())
 }
 
 // Scratch returns a folder for temporary files, which is swept once nobody uses the cache.

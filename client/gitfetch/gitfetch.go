@@ -31,7 +31,7 @@ import (
 const (
 	defaultTimeout = 30 * time.Second
 	promptTimeout  = 2 * time.Minute // a person at a prompt looks like a stall
-	objectCache    = 2 * cache.MiByte
+	objectCache    = cache.MiByte
 )
 
 // Options says how to fetch.

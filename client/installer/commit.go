@@ -6,10 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
@@ -36,7 +34,7 @@ func (w *Workspace) Commit() ([]Backup, error) {
 		}
 	}
 	slices.SortFunc(w.folders, func(a, b swap) int { return strings.Compare(a.target.Path, b.target.Path) })
-	c := commit{w: w, dirs: map[string]bool{}}
+	c := commit{w: w, dirs: map[string]bool{}, batches: map[string]bool{}}
 	if err := c.run(next); err != nil {
 		if undoErr := c.rollBack(); undoErr != nil {
 			return nil, fault.Hint(fmt.Errorf("%w; undoing it failed too: %w", err, undoErr), "`skillpkg install` finishes the job")
@@ -51,7 +49,7 @@ func (w *Workspace) Commit() ([]Backup, error) {
 func (w *Workspace) checkUntouched() error {
 	for _, s := range w.folders {
 		if !s.target.exists {
-			continue // a rename never replaces a folder that has appeared
+			continue // a rename never replaces files that have appeared
 		}
 		now, err := Look(s.target.Path)
 		if err != nil {
@@ -67,7 +65,8 @@ func (w *Workspace) checkUntouched() error {
 type commit struct {
 	w       *Workspace
 	undo    []func() error
-	dirs    map[string]bool
+	dirs    map[string]bool // those known to exist
+	batches map[string]bool // whether each was placed whole
 	backups []Backup
 }
 
@@ -99,6 +98,11 @@ func (c *commit) run(next State) error {
 
 func (c *commit) apply(s swap) error {
 	path, exists := s.target.Path, s.target.exists
+	if !s.isFile {
+		if placed, err := c.placeBatch(filepath.Dir(path)); placed || err != nil {
+			return err
+		}
+	}
 	if exists && s.target.Backup {
 		moved, err := c.backUp(path)
 		if err != nil {
@@ -166,14 +170,4 @@ func (c *commit) rollBack() error {
 		}
 	}
 	return nil
-}
-
-// rename tries again on Windows, where virus scanners hold new files for a moment.
-func rename(from, to string) error {
-	err := os.Rename(from, to)
-	for wait := time.Millisecond; runtime.GOOS == "windows" && err != nil && !os.IsNotExist(err) && wait < time.Second; wait *= 2 {
-		time.Sleep(wait)
-		err = os.Rename(from, to)
-	}
-	return err
 }

@@ -27,7 +27,7 @@ type Listing []FileSum
 type FileSum struct {
 	Path       string `json:"path"`
 	Sum        string `json:"sum"` // hex SHA-256; empty for what is not a regular file
-	Executable bool   `json:"exec,omitempty"`
+	Executable bool   `json:"exec,omitzero"`
 }
 
 // Windows has no executable bits to keep, so none to compare.
@@ -37,11 +37,15 @@ var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // Add adds a file, and copies its content to each of also.
 func (l *Listing) Add(f artifact.File, content io.Reader, also ...io.Writer) error {
-	buffer := buffers.Get().(*[128 << 10]byte)
-	defer buffers.Put(buffer)
+	var buffer []byte
+	if _, inMemory := content.(*artifact.Held); !inMemory {
+		pooled := buffers.Get().(*[128 << 10]byte)
+		defer buffers.Put(pooled)
+		// The wrapper hides WriterTo, which would allocate a buffer for each file.
+		buffer, content = pooled[:], struct{ io.Reader }{content}
+	}
 	sum := sha256.New()
-	// The wrapper hides WriterTo, which would allocate a buffer for each file.
-	if _, err := io.CopyBuffer(io.MultiWriter(append(also, sum)...), struct{ io.Reader }{content}, buffer[:]); err != nil {
+	if _, err := io.CopyBuffer(io.MultiWriter(append(also, sum)...), content, buffer); err != nil {
 		return err
 	}
 	if !skill.IsLitter(f.Path) {
@@ -120,6 +124,26 @@ func Look(path string) (*Folder, error) {
 	}
 	f.Stamp = stamp(f.files)
 	return f, nil
+}
+
+// Looker returns Look for many folders in dirs. It spares the look for each where a whole dir is absent or empty.
+func Looker(dirs []string) func(path string) (*Folder, error) {
+	vacant := map[string]bool{}
+	for _, dir := range dirs {
+		f, err := os.Open(dir)
+		if err == nil {
+			_, err = f.Readdirnames(1)
+			f.Close()
+		}
+		vacant[dir] = errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF)
+	}
+	nothing := stamp(nil)
+	return func(path string) (*Folder, error) {
+		if vacant[filepath.Dir(path)] {
+			return &Folder{Path: path, Stamp: nothing}, nil
+		}
+		return Look(path)
+	}
 }
 
 func (f *Folder) walk(prefix string) error {

@@ -41,10 +41,7 @@ func (w *Workspace) Build(targets []Target) (*Build, error) {
 		return b, nil
 	}
 	for _, target := range targets {
-		dir, err := w.scratch(target.Path)
-		if err == nil {
-			err = os.Mkdir(dir, 0o777)
-		}
+		dir, err := w.startBuild(target.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -109,15 +106,9 @@ func (b *Build) mkdirs(dir string) error {
 func (b *Build) Finish(record Record) {
 	for _, c := range b.copies {
 		record.Files, record.Stamp = b.files, stamp(c.files)
-		b.workspace.add(swap{target: c.target, with: c.dir})
+		b.workspace.finishBuild(c.target, c.dir)
 		b.workspace.Keep(c.target.Path, record)
 	}
-}
-
-func (w *Workspace) add(s swap) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.folders = append(w.folders, s)
 }
 
 // Keep has Commit set the record of a folder.
@@ -136,7 +127,9 @@ func (w *Workspace) setRecord(path string, record *Record) {
 func (w *Workspace) Remove(target Target) {
 	w.Forget(target.Path)
 	if target.exists {
-		w.add(swap{target: target})
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.folders = append(w.folders, swap{target: target})
 	}
 }
 

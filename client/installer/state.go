@@ -8,10 +8,13 @@
 package installer
 
 import (
-	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // DirName is the folder of a project that holds install state and staging.
@@ -22,6 +25,9 @@ const (
 	nextFile  = "state.next.json"
 )
 
+// lax lets a path be in any encoding, and spares a search for repeated keys.
+var lax = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // A Record says what skillpkg left in one folder.
 type Record struct {
 	Name    string `json:"name"`
@@ -29,7 +35,7 @@ type Record struct {
 	// Pin stands for all that decided the folder's content and let it in.
 	Pin string `json:"pin"`
 	// Adopted says that the folder was there already, with the right content.
-	Adopted bool    `json:"adopted,omitempty"`
+	Adopted bool    `json:"adopted,omitzero"`
 	Stamp   string  `json:"stamp"`
 	Files   Listing `json:"files"`
 }
@@ -60,7 +66,7 @@ func readState(root string) (state State, interrupted bool) {
 func readStateFile(root, name string) (state State, exists bool) {
 	data, err := os.ReadFile(filepath.Join(root, DirName, name))
 	var stored State
-	if err != nil || json.Unmarshal(data, &stored) != nil {
+	if err != nil || json.Unmarshal(data, &stored, lax) != nil {
 		return State{}, err == nil
 	}
 	state = make(State, len(stored))
@@ -79,11 +85,11 @@ func (s State) write(root, file string) error {
 	for path, record := range s {
 		stored[Relative(root, path)] = record
 	}
-	data, err := json.Marshal(stored)
+	f, err := os.Create(file)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, data, 0o666)
+	return errors.Join(json.MarshalWrite(f, stored, lax), f.Close())
 }
 
 // Relative returns path from root with slashes, or as it is if it lies outside.

@@ -28,7 +28,8 @@ type Workspace struct {
 	stagings map[string]string // the staging folder for each folder that gets a change
 	made     []string          // folders that were made only to hold one
 	staged   int
-	adopted  bool // State has records that are not on disk
+	batches  map[string]*batch // by agent's folder
+	adopted  bool              // State has records that are not on disk
 	files    []swap
 	folders  []swap
 	records  map[string]*Record // changes to State; nil deletes
@@ -52,7 +53,7 @@ func (w *Workspace) preview() bool { return w.lock == nil }
 
 // Open locks the project at root, and calls waiting while another process has it.
 func Open(ctx context.Context, root string, waiting func()) (*Workspace, error) {
-	w := &Workspace{root: root, stagings: map[string]string{}, records: map[string]*Record{}}
+	w := &Workspace{root: root, stagings: map[string]string{}, batches: map[string]*batch{}, records: map[string]*Record{}}
 	w.lock = flock.New(w.path(lockFile))
 	for {
 		locked, err := w.tryLock()
@@ -213,6 +214,10 @@ func (w *Workspace) StagesInPlace(dir string) bool {
 func (w *Workspace) scratch(target string) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.scratchLocked(target)
+}
+
+func (w *Workspace) scratchLocked(target string) (string, error) {
 	dir := filepath.Dir(target)
 	if w.stagings[dir] == "" {
 		staging := w.path(stagingDir)

@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/mcpserver"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/gc"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -46,6 +47,7 @@ those that the profile grants. It can search the registry, but never install.`,
 				}
 				return registry.Find(ctx, q)
 			}
+			gc.Resume()
 			debug.SetGCPercent(50) // it lives as long as the agent, and is mostly idle
 			if err := mcpserver.Serve(cmd.Context(), &mcp.StdioTransport{}, opts); cmd.Context().Err() == nil {
 				return err

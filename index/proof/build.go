@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -212,5 +211,5 @@ func (r *recorder) Open(id index.ID) (io.ReadCloser, error) {
 		}
 		r.ids[id], r.opened[id] = true, o.content
 	}
-	return io.NopCloser(bytes.NewReader(r.opened[id])), nil
+	return artifact.Hold(r.opened[id]), nil
 }

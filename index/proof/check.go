@@ -1,12 +1,10 @@
 package proof
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/skillpkg/skillpkg/index"
@@ -32,9 +30,7 @@ type Checker struct{ memo memo }
 // under the config's name and version. It reads the whole layer, and holds it
 // to info.Layer. Every error is a fault.Refused.
 func (k *Checker) Check(content []byte, c *artifact.Copy, info *artifact.Info, o Options) (*Claim, error) {
-	return k.check(content, info, o, func(e *evidence) error {
-		return artifact.ReadLayer(c.OpenLayer(), info.Layer.Digest, info.Folder, e.addFile)
-	})
+	return k.check(content, info, o, func(e *evidence) error { return c.ReadFiles(info, e.addFile) })
 }
 
 func (k *Checker) check(content []byte, info *artifact.Info, o Options, addFiles func(*evidence) error) (*Claim, error) {
@@ -100,8 +96,7 @@ func (e *evidence) addFile(f artifact.File, content io.Reader) (err error) {
 	file, h := &layerFile{executable: f.Executable, size: f.Size}, newHash()
 	h.Write(appendHeader(nil, "blob", f.Size))
 	if isKept(f) {
-		file.content = make([]byte, f.Size)
-		_, err = io.ReadFull(content, file.content)
+		file.content, err = artifact.Load(content, f.Size)
 		h.Write(file.content)
 	} else {
 		buffer := buffers.Get().(*[32 << 10]byte)
@@ -140,7 +135,7 @@ func (e *evidence) object(id index.ID) (object, error) {
 
 func (e *evidence) Tree(id index.ID) ([]index.Entry, error) {
 	if p := e.objects[id]; p != nil && p.kind == "tree" {
-		return slices.Clone(p.entries), nil
+		return p.entries, nil
 	}
 	return nil, lack{"tree"}
 }
@@ -156,9 +151,9 @@ func (e *evidence) Size(id index.ID) (int64, error) {
 
 func (e *evidence) Open(id index.ID) (io.ReadCloser, error) {
 	if f := e.blobs[id]; f != nil && f.content != nil {
-		return io.NopCloser(bytes.NewReader(f.content)), nil
+		return artifact.Hold(f.content), nil
 	} else if p := e.objects[id]; p != nil && p.kind == "blob" {
-		return io.NopCloser(bytes.NewReader(p.content)), nil
+		return artifact.Hold(p.content), nil
 	}
 	return nil, lack{"blob"}
 }
@@ -235,7 +230,7 @@ func (m *memo) parse(o object) (p *parsed, err error) {
 	p = &parsed{object: newObject(o.kind, o.content)} // a copy, which lets go of the proof
 	if p.id, err = sum(h); err == nil && o.kind == "tree" {
 		p.entries, err = index.ParseTree(o.content)
-		slices.SortFunc(p.entries, func(a, b index.Entry) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(p.entries, index.CompareEntries)
 	}
 	if err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func decode(content []byte) ([]object, error) {
 	} else if len(content) > maxBytes {
 		return nil, errors.New("it is over the limit of 8 MiB")
 	}
-	var objects []object
+	objects := make([]object, 0, 12)
 	for len(rest) > 0 {
 		header, body, ended := bytes.Cut(rest, []byte{0})
 		kind, digits, _ := bytes.Cut(header, []byte{' '})

@@ -43,11 +43,11 @@ func imageLabels(config []byte) map[string]string {
 	return image.Config.Labels
 }
 
-func isToolHive(m *v1.Manifest, config []byte) bool {
+func isToolHive(m *manifest, config []byte) bool {
 	return m.Layers[0].MediaType == types.OCILayer && cmp.Or(imageLabels(config)[toolHive+"name"], m.Annotations[toolHive+"name"]) != ""
 }
 
-func (info *Info) readToolHive(m *v1.Manifest, config []byte) error {
+func (info *Info) readToolHive(m *manifest, config []byte) error {
 	labels := imageLabels(config)
 	get := func(key string) string { return cmp.Or(labels[toolHive+key], m.Annotations[toolHive+key]) }
 	info.Config = Config{Name: get("name"), Version: get("version"), Description: get("description"), License: get("license")}

@@ -2,7 +2,6 @@ package artifact
 
 import (
 	"archive/tar"
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -24,20 +23,18 @@ type File struct {
 
 // NewFile returns a file whose content is in memory.
 func NewFile(path string, executable bool, content []byte) File {
-	return File{path, executable, int64(len(content)), func() (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(content)), nil
-	}}
+	return File{path, executable, int64(len(content)), func() (io.ReadCloser, error) { return Hold(content), nil }}
 }
 
-// Read returns the file's whole content.
+// Read returns the file's whole content, which the caller must not change.
 func (f File) Read() ([]byte, error) {
 	r, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	content := make([]byte, f.Size)
-	if _, err := io.ReadFull(r, content); err != nil {
+	content, err := Load(r, f.Size)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	return content, nil
@@ -74,6 +71,16 @@ func WriteLayer(w io.Writer, name string, files []File) (Layer, error) {
 		return Layer{}, err
 	}
 	return Layer{Sum(sum), zw.written}, nil
+}
+
+// LayerBound returns a size that the layer of these files stays within.
+func LayerBound(files []File) int64 {
+	const fileOverhead = 4096 // its headers with the longest path, and padding
+	size := int64(fileOverhead)
+	for _, f := range files {
+		size += f.Size + fileOverhead
+	}
+	return size + size/math.MaxUint16*blockHeader
 }
 
 func writeFile(tw *tar.Writer, folder string, f File, buffer []byte) error {

@@ -11,8 +11,8 @@ import (
 // Decode returns the text of a file, with LF line ends. The file is UTF-8
 // unless a byte order mark says UTF-16.
 func Decode(data []byte) (string, error) {
-	out, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(out), "\r\n", "\n"), err
+	out, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return strings.ReplaceAll(strings.ToValidUTF8(out, "\uFFFD"), "\r\n", "\n"), err
 }
 
 // Nearest returns the candidate that word is most likely a slip for: at most

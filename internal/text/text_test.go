@@ -8,6 +8,11 @@ func TestDecode(t *testing.T) {
 			t.Errorf("Decode(%q) = %q, %v", saved, got, err)
 		}
 	}
+	for _, saved := range []string{"caf\xe9", "\ufeffcaf\xe9"} {
+		if got, err := Decode([]byte(saved)); got != "caf\uFFFD" || err != nil {
+			t.Errorf("Decode(%q) = %q, %v", saved, got, err)
+		}
+	}
 }
 
 func TestNearest(t *testing.T) {

@@ -1,0 +1,49 @@
+package cache
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/skillpkg/skillpkg/internal/artifact"
+)
+
+func TestEntriesOfEverySizeComeBack(t *testing.T) {
+	c := Open(t.TempDir())
+	defer c.Close()
+	key := artifact.DigestOf(nil) // the same each time, so that entries replace each other
+	for _, headSize := range []int{10, smallEntry + 1} {
+		head := artifact.Head{Manifest: bytes.Repeat([]byte("m"), headSize), Config: []byte("c")}
+		fits := max(2, smallEntry-len(head.AppendFrame(nil, 0)))
+		for i, size := range []int{0, 1, fits - 1, fits, fits + 1, 5 * smallEntry, 3} {
+			layer := bytes.Repeat([]byte{byte('a' + i)}, size)
+			check := func(when string, got *artifact.Copy) {
+				content, err := io.ReadAll(got.OpenLayer())
+				if err != nil || !bytes.Equal(content, layer) || !bytes.Equal(got.Manifest, head.Manifest) {
+					t.Errorf("head of %d, layer of %d, %s: got %d bytes, %v", headSize, size, when, len(content), err)
+				}
+			}
+			pending, err := c.Receive(head, func(w io.Writer) error {
+				_, err := io.Copy(w, struct{ io.Reader }{bytes.NewReader(layer)})
+				return err
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			check("pending", &pending.Copy)
+			if err := pending.Keep(key); err != nil {
+				t.Fatal(err)
+			}
+			stored, err := c.Get(key)
+			if err != nil {
+				t.Fatal(err)
+			}
+			check("stored", stored)
+			stored.Close()
+		}
+	}
+	if left, _ := os.ReadDir(c.scratch()); len(left) > 0 {
+		t.Errorf("%d temporary files are left", len(left))
+	}
+}
