@@ -10,15 +10,18 @@ import (
 
 // A contender is one row of the report. Each run gets a new home and project.
 type contender struct {
-	name     string
-	baseline string             // the contender that its ratio is to, if any
-	prepare  func(*trial) error // not timed; may be nil
-	command  []string           // timed; runs in the project
-	installs string             // the folder that must then hold exactly the workload, if any
-	loosely  bool               // a peer may add files of its own, name folders otherwise, and drop modes
+	name      string
+	baselines []string           // the contenders that its ratios are to
+	prepare   func(*trial) error // not timed; may be nil
+	command   []string           // timed; runs in the project
+	installs  string             // the folder that must then hold exactly the workload, if any
+	loosely   bool               // a peer may add files of its own, name folders otherwise, and drop modes
 }
 
 const agentDir = ".claude/skills"
+
+// The contenders that make up the floor.
+const startUp, copying = "skillpkg --version", "cp -r"
 
 // steps joins preparations.
 func steps(all ...func(*trial) error) func(*trial) error {
@@ -52,6 +55,7 @@ func contenders(w *workload) []contender {
 	unlocked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml") }
 	locked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml", "skillpkg.lock") }
 	installed := steps(locked, running(install...))
+	twoHundredInstalled := steps(twoHundredSkills, running(w.skillpkg, "init", "--agent", "claude-code"), running(w.skillpkg, "install", "./skills", "--all"))
 	farAway := func(t *trial) error {
 		t.env = append(t.env, "SKILLPKG_COMPRESS=1")
 		path := filepath.Join(t.project, "skillpkg.toml")
@@ -59,20 +63,20 @@ func contenders(w *workload) []contender {
 		return errors.Join(err, writeFile(path, strings.Replace(string(manifest), w.registry.URL, w.farRegistry.url, 1)))
 	}
 	return slices.Concat([]contender{
-		{name: "cp -r", command: []string{"cp", "-r", w.files, "skills"}, installs: "skills"},
-		{name: "skillpkg --version", command: []string{w.skillpkg, "--version"}},
-		{name: "cold, no lockfile", baseline: "bun, cold", command: install, installs: agentDir, prepare: unlocked},
-		{name: "cold, locked", baseline: "bun, cold, locked", command: install, installs: agentDir, prepare: locked},
-		{name: "40 ms away", baseline: "bun, 40 ms away", command: install, installs: agentDir, prepare: steps(unlocked, farAway)},
-		{name: "40 ms away, locked", baseline: "bun, 40 ms away, locked", command: install, installs: agentDir, prepare: steps(locked, farAway)},
-		{name: "restore from cache", baseline: "cp -r", command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
-		{name: "nothing to do", baseline: "skillpkg --version", command: install, installs: agentDir, prepare: installed},
-		{name: "prompt", baseline: "skillpkg --version", command: []string{w.skillpkg, "prompt"}, prepare: installed},
-		{name: "audit", baseline: "skillpkg --version", command: []string{w.skillpkg, "audit"}, prepare: installed},
-		{name: "lint, 200 skills", baseline: "skillpkg --version", command: []string{w.skillpkg, "lint"}, prepare: twoHundredSkills},
+		{name: copying, command: []string{"cp", "-r", w.files, "skills"}, installs: "skills"},
+		{name: startUp, command: []string{w.skillpkg, "--version"}},
+		{name: "cold, no lockfile", baselines: []string{"bun, cold", "openskills, cold"}, command: install, installs: agentDir, prepare: unlocked},
+		{name: "cold, locked", baselines: []string{"bun, cold, locked", "openskills, cold"}, command: install, installs: agentDir, prepare: locked},
+		{name: "40 ms away", baselines: []string{"bun, 40 ms away"}, command: install, installs: agentDir, prepare: steps(unlocked, farAway)},
+		{name: "40 ms away, locked", baselines: []string{"bun, 40 ms away, locked"}, command: install, installs: agentDir, prepare: steps(locked, farAway)},
+		{name: "restore from cache", baselines: []string{copying, "dotagents, restore"}, command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
+		{name: "nothing to do", baselines: []string{startUp, "dotagents, nothing to do"}, command: install, installs: agentDir, prepare: installed},
+		{name: "prompt, 200 skills", baselines: []string{startUp}, command: []string{w.skillpkg, "prompt"}, prepare: twoHundredInstalled},
+		{name: "audit", baselines: []string{startUp}, command: []string{w.skillpkg, "audit"}, prepare: installed},
+		{name: "lint, 200 skills", baselines: []string{startUp}, command: []string{w.skillpkg, "lint"}, prepare: twoHundredSkills},
 		{name: "git clone --depth 1", command: []string{"git", "clone", "-q", "--depth", "1", w.gitURL}},
 		{
-			name: "cold, straight from git", baseline: "openskills, cold", installs: agentDir,
+			name: "cold, straight from git", baselines: []string{"openskills, cold"}, installs: agentDir,
 			command: []string{w.skillpkg, "install", w.gitURL, "--all", "--allow-unsigned"},
 			prepare: running(w.skillpkg, "init", "--agent", "claude-code"),
 		},

@@ -82,14 +82,16 @@ func run(runs int, only string) (err error) {
 	if err != nil {
 		return err
 	}
-	return report(os.Stdout, results)
+	return errors.Join(report(os.Stdout, results), reportFloor(os.Stdout, w, results))
 }
 
 func choose(all []contender, pattern *regexp.Regexp) []contender {
 	wanted := map[string]bool{}
 	for _, c := range all {
 		if pattern.MatchString(c.name) {
-			wanted[c.name], wanted[c.baseline] = true, true
+			for _, name := range append(c.baselines, c.name) {
+				wanted[name] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(all, func(c contender) bool { return !wanted[c.name] })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func (s *scale) run() (err error) {
 		return err
 	}
 	fmt.Printf("serving: %s\n", s.server().usage())
-	if err := s.registry.Stop(); err != nil {
+	if err := errors.Join(s.tourRoutes(ctx), s.registry.Stop()); err != nil {
 		return err
 	}
 	if err := s.restart(ctx, "start"); err != nil {
@@ -68,6 +69,16 @@ func (s *scale) run() (err error) {
 	}
 	s.registry.Kill()
 	return s.restart(ctx, "start after kill -9")
+}
+
+// tourRoutes times each route and page once, about one skill among the many.
+func (s *scale) tourRoutes(ctx context.Context) error {
+	some, err := s.search(ctx, "")
+	if err != nil || len(some.Hits) == 0 {
+		return cmp.Or(err, errors.New("search finds no skill"))
+	}
+	t := &tour{scale: *s, input: input{name: fmt.Sprint(s.skills, " skills")}, ctx: ctx, costs: map[string]cost{}}
+	return errors.Join(t.routes([]string{some.Hits[0].Name}), t.err, reportWide([]*tour{t}))
 }
 
 func (s *scale) server() process { return process(s.registry.PID()) }

@@ -44,7 +44,7 @@ func signedContenders(w *workload) []contender {
 		return errors.Join(err, writeFile(filepath.Join(t.project, "skillpkg.toml"), strings.ReplaceAll(string(text), `"`+namespace+"/", `"`+signedNamespace+"/")))
 	}
 	return []contender{{
-		name: "cold, signed tags required", baseline: "cold, no lockfile", command: []string{w.skillpkg, "install"}, installs: agentDir,
+		name: "cold, signed tags required", baselines: []string{"cold, no lockfile"}, command: []string{w.skillpkg, "install"}, installs: agentDir,
 		prepare: steps(manifest, running(w.skillpkg, "trust", "add", signedNamespace+"/*", w.tagKey)),
 	}}
 }
