@@ -26,7 +26,8 @@ func main() {
 	servers := flag.Duration("servers", 0, "compare manifest and blob reads with docker-registry instead, for this `long` each (such as 5s)")
 	load := flag.Duration("load", 0, "put a registry under mixed load instead, for this `long` (such as 10m); it has 2,000 skills, or -skills")
 	isWide := flag.Bool("wide", false, "time each command, route, page and MCP call on small and large inputs instead; -only picks inputs")
-	tags := flag.Int("tags", 200, "with -wide, the tags of the largest repository")
+	isIndexing := flag.Bool("indexing", false, "compare a registry's first indexing with git clone --mirror instead; -only picks repositories")
+	tags := flag.Int("tags", 200, "with -wide or -indexing, the tags of the largest repository")
 	flag.Parse()
 	chosen := func() error { return run(*runs, *only) }
 	if s.skills > 0 {
@@ -40,6 +41,9 @@ func main() {
 	}
 	if *isWide {
 		chosen = func() error { return wide(*only, *tags) }
+	}
+	if *isIndexing {
+		chosen = func() error { return indexing(*runs, *only, *tags) }
 	}
 	if err := chosen(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
