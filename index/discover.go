@@ -97,11 +97,14 @@ func (t *Tree) choose(d *Discovery, skills []*Skill, faulty map[string]string) e
 		if same, err := t.sameFiles(best, s); err != nil {
 			return err
 		} else if !same {
-			d.Problems = append(d.Problems, skipped(s.Path, fault.Invalid.New("passed over for %s, which is also named %s and differs", best.Path, s.Name)))
+			d.Problems = append(d.Problems, skipped(s.Path, fault.Invalid.New("%w for %s, which is also named %s and differs", ErrOutranked, best.Path, s.Name)))
 		}
 	}
 	return nil
 }
+
+// ErrOutranked is in the Problem of a folder whose name is released from another folder.
+var ErrOutranked = errors.New("passed over")
 
 // rank is lower for the folder to prefer.
 func rank(s *Skill) int {

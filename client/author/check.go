@@ -14,14 +14,14 @@ import (
 
 // check is all that stands between a commit and its tag. It reads the commit as
 // a registry would under p's tag, fills in p's skills and warnings, and refuses
-// if a registry would skip a skill or lint finds an error.
+// if a registry would skip a skill or lint finds what would break one.
 func (c *checkout) check(ctx context.Context, p *Publication, options index.WalkOptions) error {
 	ref := plumbing.NewHashReference(plumbing.NewTagReferenceName(p.Tag), plumbing.NewHash(p.Commit))
 	var skipped []string
 	var unsound error
 	summary, err := c.git.Walk(ctx, memory.ReferenceStorage{ref.Name(): ref}, options, func(b *index.Batch) error {
 		for _, problem := range b.Problems {
-			if problem.Skipped {
+			if problem.Skipped && !errors.Is(problem, index.ErrOutranked) {
 				skipped = append(skipped, problem.Error())
 			} else {
 				p.Warnings = append(p.Warnings, problem.Error())

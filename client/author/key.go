@@ -1,5 +1,5 @@
-// Package author is what a skill's author does with a registry beyond pushing
-// a tag: making a key, and signing a release with it.
+// Package author is what a skill's author does to release it: checking and
+// pushing a tag, moving a channel, making a key and signing with it.
 package author
 
 import (

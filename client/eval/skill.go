@@ -5,6 +5,7 @@ package eval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -63,7 +64,7 @@ func Load(ctx context.Context, dir string) ([]*Skill, error) {
 		return nil, err
 	}
 	for _, problem := range found.Problems {
-		if problem.Skipped {
+		if problem.Skipped && !errors.Is(problem, index.ErrOutranked) {
 			return nil, problem
 		}
 	}

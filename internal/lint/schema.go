@@ -15,8 +15,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/text"
 )
 
-const schemaFile = "schema.json"
-
 // A jsonFile is a valid JSON file of a skill.
 type jsonFile struct {
 	place
@@ -68,7 +66,7 @@ func (f *jsonFile) key(at string) place {
 }
 
 func (s *subject) checkSchema() error {
-	f, err := s.readJSON(schemaFile, "schema")
+	f, err := s.readJSON(schema.File, "schema")
 	if err != nil {
 		return err
 	}
@@ -81,7 +79,7 @@ func (s *subject) checkSchema() error {
 					where = f.key("/" + part)
 				}
 			}
-			where.fail("schema", mendFor(err, `write {"input": …, "output": …}, each a JSON Schema`), "%s", strings.TrimPrefix(err.Error(), schemaFile+": "))
+			where.fail("schema", mendFor(err, `write {"input": …, "output": …}, each a JSON Schema`), "%s", strings.TrimPrefix(err.Error(), schema.File+": "))
 		} else {
 			var input any
 			_ = json.Unmarshal(parsed.Input, &input) // nil if there is none
@@ -148,7 +146,7 @@ func (f *jsonFile) checkDrift() {
 		switch file.Path {
 		case skill.DocFile:
 			oldDoc, _ = textOf(file)
-		case schemaFile:
+		case schema.File:
 			source, _ := textOf(file)
 			_ = json.Unmarshal([]byte(source), &before) // one that was invalid has changed
 		}
