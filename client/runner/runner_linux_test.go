@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,6 +62,8 @@ func TestOnlyWhatIsDeclaredWorks(t *testing.T) {
 		want   string
 	}{
 		{"cat SKILL.md >/tmp/x", may{}, "ok"},
+		{"touch /dev/shm/x", may{}, "ok"},
+		{"touch /dev/x", may{}, Failed},
 		{"touch x", may{}, Failed},
 		{"cat __pycache__/a.pyc || cat json.pyc", may{}, Failed},
 		{"touch $P/x", may{}, Failed},
@@ -89,6 +92,16 @@ func TestOnlyWhatIsDeclaredWorks(t *testing.T) {
 		if r := Run(t.Context(), newCall(t, "{ "+c.script+"; } >/dev/null && cat", c.may)); code(r) != c.want {
 			t.Errorf("%s with %+v: got %s (%v), want %s", c.script, c.may, code(r), r.Err, c.want)
 		}
+	}
+}
+
+func TestScratchSpaceIsLimited(t *testing.T) {
+	c := newCall(t, `echo [$(($(stat -f -c '%b*%S' /tmp))),$(($(stat -f -c '%b*%S' /dev/shm)))]`, skill.Permissions{})
+	if help, _ := exec.Command("bwrap", "--help").Output(); !bytes.Contains(help, []byte("--size")) {
+		t.Skip("this bubblewrap cannot size a tmpfs")
+	}
+	if r := Run(t.Context(), c); string(r.Output) != "[1073741824,1073741824]" {
+		t.Errorf("got %s (%v)", r.Output, r.Err)
 	}
 }
 

@@ -51,7 +51,7 @@ func (p Policy) Command(ctx context.Context, argv []string, tmp string) (*exec.C
 		tmp = resolve(tmp)
 		args = v.seatbelt(tmp)
 	} else {
-		tmp, args = "/tmp", v.bubblewrap()
+		tmp, args = "/tmp", v.bubblewrap(canSize())
 	}
 	cmd := exec.CommandContext(ctx, tool, append(append(args, "--", program), argv[1:]...)...)
 	cmd.Dir, cmd.Env = v.dir, p.environ(v.project, "PATH="+strings.Join(search, ":"), "HOME="+tmp, "TMPDIR="+tmp)

@@ -1,18 +1,38 @@
 package sandbox
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
+
+// scratchBytes limits each folder that a command may fill unasked. They lie in
+// memory, of which the kernel would otherwise give each a half.
+const scratchBytes = 1 << 30
+
+// canSize reports whether bwrap has --size. The 0.6 of long-term distributions lacks it.
+var canSize = sync.OnceValue(func() bool {
+	help, _ := exec.Command("bwrap", "--help").Output()
+	return bytes.Contains(help, []byte("--size"))
+})
 
 // bubblewrap returns bwrap's arguments. It builds an empty root, so what is not
 // mounted, the host's sockets included, does not exist. The PID namespace ends
 // every process with the first.
-func (v *view) bubblewrap() []string {
-	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
+func (v *view) bubblewrap(sized bool) []string {
+	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"}
+	for _, path := range []string{"/tmp", "/dev/shm"} {
+		if sized {
+			args = append(args, "--size", strconv.Itoa(scratchBytes))
+		}
+		args = append(args, "--tmpfs", path)
+	}
 	if v.network {
 		args = append(args, "--share-net")
 	}
@@ -48,7 +68,7 @@ func (v *view) bubblewrap() []string {
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
-	for _, path := range append(emptied, "/proc", "/") {
+	for _, path := range append(emptied, "/proc", "/dev", "/") {
 		args = append(args, "--remount-ro", path)
 	}
 	return append(args, "--chdir", v.dir)
