@@ -57,7 +57,7 @@ const maxBytes = 32 << 20
 
 func (l Log) old() string { return l.path + ".old" }
 
-// Record adds an event. A failure loses a figure, so callers warn and go on.
+// Record adds an event.
 func (l Log) Record(e Event) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now().UTC()

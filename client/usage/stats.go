@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillpkg/skillpkg/client/runner"
+	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
 // Weeks is how far back a trend goes.
@@ -53,8 +56,8 @@ func (l Log) Summarize(now time.Time, keep func(Event) bool) ([]*Stats, error) {
 	all := map[string]*Stats{}
 	statsOf := func(release string) *Stats {
 		if all[release] == nil {
-			name, version, _ := strings.Cut(release, "@")
-			all[release] = &Stats{Name: name, Version: version, onOffer: map[string]bool{}}
+			name, v, _ := strings.Cut(release, "@")
+			all[release] = &Stats{Name: name, Version: v, onOffer: map[string]bool{}}
 		}
 		return all[release]
 	}
@@ -76,7 +79,7 @@ func (l Log) Summarize(now time.Time, keep func(Event) bool) ([]*Stats, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(all), func(a, b *Stats) int {
-		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Version, b.Version))
+		return cmp.Or(strings.Compare(a.Name, b.Name), compareVersions(a.Version, b.Version))
 	}), err
 }
 
@@ -89,17 +92,40 @@ func (s *Stats) add(e Event, now time.Time) {
 			s.Loaded.Count, s.onOffer[e.Profile] = s.Loaded.Count+1, false
 		}
 	case e.Kind == Run:
-		// A run that a person turned down says nothing of how well the skill works.
-		if s.Approved.add(e.Approved); e.Approved != nil && !*e.Approved {
+		if s.Approved.add(e.Approved); !tellsOfSkill(e) {
 			return
 		}
 		s.Succeeded.add(&succeeded)
 		s.ValidOutput.add(e.ValidOutput)
-		s.durations = append(s.durations, e.Duration)
+		if e.Duration > 0 { // bad input starts nothing
+			s.durations = append(s.durations, e.Duration)
+		}
 	default:
 		return
 	}
 	if ago := int(now.Sub(e.Time) / (7 * 24 * time.Hour)); ago >= 0 && ago < Weeks {
 		s.Trend[Weeks-1-ago]++
 	}
+}
+
+// tellsOfSkill reports whether a run says anything of how well the skill works.
+// One that a person, a profile or the machine held back does not. Bad input
+// does: it is how callers show that a release broke them.
+func tellsOfSkill(run Event) bool {
+	switch run.Outcome {
+	case OK, runner.InvalidInput:
+		return true
+	case runner.NoSandbox, runner.Canceled:
+		return false
+	}
+	return run.Duration > 0
+}
+
+func compareVersions(a, b string) int {
+	x, errX := version.Parse(a)
+	y, errY := version.Parse(b)
+	if errX != nil || errY != nil {
+		return strings.Compare(a, b)
+	}
+	return x.Compare(y)
 }

@@ -53,7 +53,7 @@ folder by itself.`,
 
 func statsRow(s *usage.Stats) []console.Styled {
 	median := "-"
-	if s.Succeeded.Of > 0 {
+	if s.MedianMillis > 0 {
 		median = fmt.Sprintf("%.0fms", s.MedianMillis)
 	}
 	loaded := strconv.Itoa(s.Loads)
