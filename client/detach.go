@@ -92,6 +92,9 @@ func Work(ctx context.Context, from settings.Settings, in io.Reader, out io.Writ
 	p := &Project{Root: o.Root, Global: o.Global, Settings: from}
 	s, err := p.VerifiedSkill(ctx, o.Profile, o.Skill)
 	if err == nil {
+		err = installer.MakeDir(p.Root) // a task's output must stay out of git
+	}
+	if err == nil {
 		t.Version, o.Approve = s.Version.String(), func(summary string) bool { return summary == o.Approved }
 		err = p.Tasks().Work(ctx, t, reply, func(ctx context.Context) runner.Result { return p.Run(ctx, s, o.RunOptions) })
 	}

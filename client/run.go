@@ -83,12 +83,15 @@ func (p *Project) call(s *Installed, opts RunOptions) (call runner.Call, err err
 	if call.Config, call.Schema, err = s.Runnable(); err != nil {
 		return call, err
 	}
-	err = p.Confine(&call)
+	err = p.confine(&call, s.shelf)
 	return call, err
 }
 
 // Confine sets a call in the project, and puts the user's tokens, cache and skills out of its reach.
-func (p *Project) Confine(call *runner.Call) (err error) {
+func (p *Project) Confine(call *runner.Call) error { return p.confine(call, nil) }
+
+// confine reads the project again unless it has a shelf that is current.
+func (p *Project) confine(call *runner.Call, shelf *Shelf) error {
 	call.Project = p.Root
 	if dir, err := p.Settings.ConfigDir(); err == nil {
 		call.Private = append(call.Private, dir) // it holds the user's tokens
@@ -96,10 +99,19 @@ func (p *Project) Confine(call *runner.Call) (err error) {
 	if dir, err := p.Settings.CacheDir(); err == nil {
 		call.Private = append(call.Private, dir)
 	}
-	if len(call.Config.Permissions.Write) > 0 {
-		call.Protected, err = p.skillFolders()
+	if len(call.Config.Permissions.Write) == 0 {
+		return nil
+	} else if shelf != nil && shelf.Current() {
+		call.Protected = shelf.folders()
+		return nil
 	}
-	return err
+	j, err := p.begin(context.Background(), Options{DryRun: true, Offline: true})
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	call.Protected = p.skillFolders(j.dirs, j.locked)
+	return nil
 }
 
 func (s *Installed) recheck() error {
@@ -115,19 +127,14 @@ func (s *Installed) recheck() error {
 }
 
 // skillFolders returns the folders that skills are installed in or from.
-func (p *Project) skillFolders() ([]string, error) {
-	j, err := p.begin(context.Background(), Options{DryRun: true, Offline: true})
-	if err != nil {
-		return nil, err
-	}
-	defer j.close()
-	dirs := slices.Clone(j.dirs)
-	for _, e := range j.locked.Entries {
+func (p *Project) skillFolders(agentDirs []string, lock *lockfile.Lock) []string {
+	dirs := slices.Clone(agentDirs)
+	for _, e := range lock.Entries {
 		if e.Source().Kind == lockfile.Local {
-			dirs = append(dirs, j.localDir(e.Path))
+			dirs = append(dirs, p.localDir(e.Path))
 		}
 	}
-	return dirs, nil
+	return dirs
 }
 
 func (p *Project) logRun(s *Installed, opts RunOptions, r runner.Result) {
@@ -141,7 +148,7 @@ func (p *Project) logRun(s *Installed, opts RunOptions, r runner.Result) {
 	if opts.LogArguments && len(opts.Input) <= runner.MaxInput && json.Valid(opts.Input) {
 		event.Arguments = opts.Input
 	}
-	if err := p.Usage().Record(event); err != nil && opts.Warn != nil {
-		opts.Warn(fmt.Errorf("not logged: %w", err))
+	if err := p.Record(event); err != nil && opts.Warn != nil {
+		opts.Warn(err)
 	}
 }

@@ -1,10 +1,28 @@
 package client
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/usage"
 )
+
+func (p *Project) usage() usage.Log { return usage.In(p.path(installer.DirName)) }
+
+// Record adds to the project's log of what agents did with its skills. A
+// failure only loses a figure, so callers warn and go on.
+func (p *Project) Record(e usage.Event) error {
+	// A clone with its skills committed may never have seen an install.
+	err := installer.MakeDir(p.Root)
+	if err == nil {
+		err = p.usage().Record(e)
+	}
+	if err != nil {
+		return fmt.Errorf("not logged: %w", err)
+	}
+	return nil
+}
 
 // Stats are a project's figures.
 type Stats struct {
@@ -18,7 +36,7 @@ func (p *Project) Stats(profile string) (*Stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	skills, err := p.Usage().Summarize(time.Now(), func(e usage.Event) bool { return profile == "" || e.Profile == profile })
+	skills, err := p.usage().Summarize(time.Now(), func(e usage.Event) bool { return profile == "" || e.Profile == profile })
 	stats, used := &Stats{Skills: []*usage.Stats{}, NeverUsed: []string{}}, map[string]bool{}
 	for _, s := range skills {
 		stats.Skills, used[s.Name] = append(stats.Skills, s), used[s.Name] || s.Used()

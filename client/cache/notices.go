@@ -10,8 +10,11 @@ import (
 	"github.com/skillpkg/skillpkg/internal/artifact"
 )
 
+// NoticesDir is the folder that holds all notices, for those who watch for new ones.
+func (c *Cache) NoticesDir() string { return filepath.Join(c.dir, "notices") }
+
 func (c *Cache) noticesPath(url, namespace string) string {
-	return filepath.Join(c.dir, "notices", artifact.DigestOf([]byte(url+"\n"+namespace)).Hex())
+	return filepath.Join(c.NoticesDir(), artifact.DigestOf([]byte(url+"\n"+namespace)).Hex())
 }
 
 // Notices returns what is kept about a namespace of the registry at url, or nil.

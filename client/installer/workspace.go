@@ -99,6 +99,9 @@ func (w *Workspace) tryLock() (locked bool, err error) {
 	return true, nil
 }
 
+// MakeDir makes the project's DirName, ignored by git, for those who write there without a Workspace.
+func MakeDir(root string) error { return prepare(filepath.Join(root, DirName)) }
+
 func prepare(dir string) error {
 	ignore := filepath.Join(dir, ignoreFile)
 	// A link that came with a clone would send our writes elsewhere.

@@ -5,7 +5,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/skillpkg/skillpkg/client"
@@ -57,4 +60,21 @@ func TestRank(t *testing.T) {
 			t.Errorf("%q found %q, want %q", query, got, want)
 		}
 	}
+}
+
+func TestPartsAddUpToTheText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := strings.Repeat("a", textBytes-rapid.IntRange(0, 6).Draw(t, "short")) + rapid.StringMatching(`(a|文|😀|\r\n){0,6}`).Draw(t, "seam")
+		saved, err := rapid.SampledFrom([]encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}).
+			Draw(t, "encoding").NewEncoder().String(want)
+		got := ""
+		for p := (part{size: 1}); err == nil && len(got) < p.size; got += string(p.data) {
+			if err = p.read("a.md", strings.NewReader(saved), len(got)); !utf8.Valid(p.data) || p.data[len(p.data)-1] == '\r' {
+				t.Fatalf("the part at %d ends within a character or a line end", len(got))
+			}
+		}
+		if err != nil || got != want {
+			t.Fatalf("got %d of %d bytes (%v)", len(got), len(want), err)
+		}
+	})
 }

@@ -1,9 +1,11 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -33,28 +35,41 @@ func (s *server) addResources() error {
 	return errors.Join(mcp.AddReceivingCustomMethod(s.sdk, "skills/list", s.listEntries), mcp.AddReceivingCustomMethod(s.sdk, "skills/get", s.getEntry))
 }
 
-// locate returns the skill and the path in it that a URI names.
-func (v *view) locate(uri string) (it item, path string, ok bool) {
+var errNoFile = errors.New("no installed skill has this file")
+
+// locate returns the skill and the path in it that a URI names, or errNoFile.
+func (s *server) locate(ctx context.Context, uri string) (it item, path string, err error) {
 	plain, err := url.PathUnescape(uri)
 	rest, ours := strings.CutPrefix(plain, scheme)
-	if parts := strings.SplitN(rest, "/", 3); err == nil && ours && len(parts) == 3 {
-		folder := scheme + escape(parts[0]+"/"+parts[1]) + "/"
-		if i := slices.IndexFunc(v.items, func(it item) bool { return it.uri == folder }); i >= 0 {
-			return v.items[i], parts[2], true
-		}
+	parts := strings.SplitN(rest, "/", 3)
+	if err != nil || !ours || len(parts) < 3 {
+		return it, "", errNoFile
 	}
-	return item{}, "", false
+	it, err = s.one(ctx, func(v *view) (item, error) {
+		if it, ok := v.byURI[scheme+escape(parts[0]+"/"+parts[1])+"/"]; ok {
+			return it, nil
+		}
+		return item{}, errNoFile
+	})
+	if err == nil && it.Sum(parts[2]) == "" {
+		err = errNoFile
+	}
+	return it, parts[2], err
 }
 
 // readResource serves a file's exact bytes, since hosts check them against the digest.
 func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-	v := viewOf(ctx)
-	it, path, ok := v.locate(req.Params.URI)
-	if !ok || it.Sum(path) == "" {
+	it, path, err := s.locate(ctx, req.Params.URI)
+	if errors.Is(err, errNoFile) {
 		return nil, mcp.ResourceNotFoundError(req.Params.URI)
+	} else if err != nil {
+		return nil, err
 	}
-	data, err := it.ReadFile(path)
-	if err != nil {
+	var data []byte
+	if err := it.Stream(path, func(r io.Reader) (err error) {
+		data, err = io.ReadAll(io.LimitReader(r, resourceBytes+1))
+		return err
+	}); err != nil {
 		return nil, err
 	} else if len(data) > resourceBytes {
 		return nil, fault.TooLarge.New("%s: %s is over the limit of %d MiB for a resource; read_skill_file gives it in parts", it.Name, path, resourceBytes>>20)
@@ -66,7 +81,7 @@ func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	if text.IsMarkdown(path) {
 		contents.MIMEType = markdown
 	}
-	s.recordRead(v, it, path, 0, contents.Text)
+	s.recordRead(ctx, it, path, 0, contents.Text)
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
 }
 
@@ -80,7 +95,7 @@ type entry struct {
 type entryFile struct {
 	URI    string `json:"uri"`
 	Digest string `json:"digest"`
-	Size   int    `json:"size"`
+	Size   int64  `json:"size"`
 }
 
 type entryParams struct {
@@ -104,7 +119,11 @@ func newEntryResult() *entryResult {
 
 // listEntries pages by URI, so that an install between two pages repeats or skips nothing.
 func (s *server) listEntries(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
-	v, result := viewOf(ctx), newEntryResult()
+	v, err := s.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := newEntryResult()
 	items := slices.SortedFunc(slices.Values(v.items), func(a, b item) int { return strings.Compare(a.uri, b.uri) })
 	if params != nil && params.Cursor != "" {
 		if !strings.HasPrefix(params.Cursor, scheme) {
@@ -117,25 +136,25 @@ func (s *server) listEntries(ctx context.Context, _ *mcp.ServerSession, params *
 	}
 	result.Skills = make([]entry, len(items))
 	for i, it := range items {
-		var err error
 		if result.Skills[i], err = it.entry(); err != nil {
 			return nil, err
 		}
 	}
-	s.recordListing(v, items)
+	s.recordListing(ctx, items)
 	return result, nil
 }
 
 func (s *server) getEntry(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
-	if params != nil {
-		if it, path, ok := viewOf(ctx).locate(params.URI); ok && path == skill.DocFile {
-			e, err := it.entry()
-			result := newEntryResult()
-			result.Skill = &e
-			return result, err
-		}
+	it, path, err := s.locate(ctx, cmp.Or(params, new(entryParams)).URI)
+	if errors.Is(err, errNoFile) || err == nil && path != skill.DocFile {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "uri is not the SKILL.md of an installed skill"}
+	} else if err != nil {
+		return nil, err
 	}
-	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "uri is not the SKILL.md of an installed skill"}
+	e, err := it.entry()
+	result := newEntryResult()
+	result.Skill = &e
+	return result, err
 }
 
 func (it item) entry() (entry, error) {
@@ -149,11 +168,14 @@ func (it item) entry() (entry, error) {
 		e.Frontmatter[field.Key] = toJSON(field.Value)
 	}
 	for _, path := range it.served() {
-		data, err := it.ReadFile(path)
-		if err != nil {
+		file := entryFile{URI: it.uri + escape(path), Digest: "sha256:" + it.Sum(path)}
+		if err := it.Stream(path, func(r io.Reader) (err error) {
+			file.Size, err = io.Copy(io.Discard, r)
+			return err
+		}); err != nil {
 			return e, err
 		}
-		e.Resources = append(e.Resources, entryFile{it.uri + escape(path), "sha256:" + it.Sum(path), len(data)})
+		e.Resources = append(e.Resources, file)
 	}
 	return e, nil
 }

@@ -16,9 +16,9 @@ import (
 
 // runTool runs the skill in a folder. The runner checks the input, so that errors read as on the command line.
 func (s *server) runTool(ctx context.Context, req *mcp.CallToolRequest, folder string) *mcp.CallToolResult {
-	it, err := viewOf(ctx).find(folder)
+	it, err := s.named(ctx, folder)
 	if err != nil {
-		return failure(err)
+		return runFailure(client.RunError(err), "")
 	}
 	opts, instead := s.prepare(req, it, req.Params.Arguments)
 	if instead != nil {
@@ -124,7 +124,7 @@ func (s *server) start(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallT
 	if err := decoder.Decode(&in); err != nil {
 		return failure(fmt.Errorf(`start_skill takes "name" and "arguments": %w`, err))
 	}
-	it, err := viewOf(ctx).find(in.Name)
+	it, err := s.named(ctx, in.Name)
 	if err != nil {
 		return failure(err)
 	}
@@ -145,7 +145,7 @@ func (s *server) getTask(ctx context.Context, in taskID) (*mcp.CallToolResult, e
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
 	} else if err == nil && t.Profile == s.Profile {
-		if _, err := viewOf(ctx).find(t.Skill); err == nil {
+		if _, err := s.named(ctx, t.Skill); err == nil {
 			return jsonAnswer(t), nil
 		}
 	}

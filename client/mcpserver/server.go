@@ -5,16 +5,14 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillpkg/skillpkg/client"
-	"github.com/skillpkg/skillpkg/client/usage"
-	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/buildinfo"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
@@ -25,8 +23,6 @@ type Options struct {
 	Profile      string // empty means client.AgentProfile
 	NoSandbox    bool
 	LogArguments bool
-	// Search asks the registry.
-	Search func(context.Context, api.SearchQuery) (*api.SearchResults, error)
 	// Warn is told, from any goroutine, what the person should know.
 	Warn func(error)
 }
@@ -36,10 +32,10 @@ type server struct {
 	sdk       *mcp.Server
 	approvals approvals
 
-	mu     sync.Mutex
-	cards  map[string]*card // what the SDK now offers, by the URI of the skill's folder
-	warned map[string]bool
+	latest atomic.Pointer[view]
 
+	mu          sync.Mutex // held for a whole refresh
+	warned      map[string]bool
 	offersTasks bool
 }
 
@@ -68,7 +64,7 @@ func Serve(ctx context.Context, transport mcp.Transport, opts Options) error {
 	if err := s.addResources(); err != nil {
 		return err
 	}
-	s.sdk.AddReceivingMiddleware(s.verifyFirst)
+	s.sdk.AddReceivingMiddleware(s.keepInStep)
 	if _, err := s.refresh(ctx); err != nil {
 		return err
 	}
@@ -91,57 +87,31 @@ func (s *server) watch(ctx context.Context) {
 	}
 }
 
-type viewKey struct{}
+// askedKey holds the time at which a request came.
+type askedKey struct{}
 
-// viewOf returns the skills as they were verified for this request.
-func viewOf(ctx context.Context) *view { return ctx.Value(viewKey{}).(*view) }
-
-// verifyFirst checks the skills anew for each request, so that none is served from memory after an edit or a revocation.
-func (s *server) verifyFirst(next mcp.MethodHandler) mcp.MethodHandler {
+// keepInStep is for what the SDK answers from its own tables: the listings, and
+// which tools there are. The handlers verify what they serve by themselves.
+func (s *server) keepInStep(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if family, _, _ := strings.Cut(method, "/"); family != "tools" && family != "resources" && family != "skills" {
-			return next(ctx, method, req)
+		ctx = context.WithValue(ctx, askedKey{}, time.Now())
+		var v *view
+		var err error
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
+			if v, err = s.current(ctx); err == nil && v.lacksTool(call.Params.Name) {
+				_, err = s.refresh(ctx) // its skill may have been mended
+			}
+		} else if method == "tools/list" || method == "resources/list" {
+			v, err = s.refresh(ctx)
 		}
-		v, err := s.refresh(ctx)
 		if err != nil {
 			return nil, err
 		}
-		result, err := next(context.WithValue(ctx, viewKey{}, v), method, req)
+		result, err := next(ctx, method, req)
 		if err == nil {
-			s.recordSDKListing(v, result)
+			s.recordSDKListing(ctx, v, result)
 		}
 		return result, err
-	}
-}
-
-// recordSDKListing logs the listings that the SDK answers by itself.
-func (s *server) recordSDKListing(v *view, result mcp.Result) {
-	listed := map[string]bool{}
-	switch r := result.(type) {
-	case *mcp.ListToolsResult:
-		for _, tool := range r.Tools {
-			listed[tool.Name] = true
-		}
-	case *mcp.ListResourcesResult:
-		for _, resource := range r.Resources {
-			listed[resource.URI] = true
-		}
-	default:
-		return
-	}
-	var offered []item
-	for _, it := range v.items {
-		if listed[it.docURI()] || it.tool != nil && listed[it.tool.Name] {
-			offered = append(offered, it)
-		}
-	}
-	s.recordListing(v, offered)
-}
-
-func (s *server) record(v *view, e usage.Event) {
-	e.Profile, e.Outcome, e.Duration = s.Profile, usage.OK, time.Since(v.asked)
-	if err := s.Project.Usage().Record(e); err != nil {
-		s.Warn(fmt.Errorf("not logged: %w", err))
 	}
 }
 

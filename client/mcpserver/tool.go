@@ -47,13 +47,15 @@ func (s *server) offer(it item, warn func(error)) {
 	})
 }
 
+const toolPrefix = "run_"
+
 // maxToolName leaves a host 16 of the 64 characters that models take, for a prefix of its own.
 const maxToolName = 48
 
 // toolName returns a name that every model accepts. Folder names are unique and
 // in lower case, so none can pass for a name that ends in a hash.
 func toolName(folder string) string {
-	name := "run_" + folder
+	name := toolPrefix + folder
 	plain := strings.Map(func(r rune) rune {
 		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '_' || r == '-' {
 			return r

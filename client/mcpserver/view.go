@@ -1,17 +1,16 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillpkg/skillpkg/client"
-	"github.com/skillpkg/skillpkg/client/usage"
 	"github.com/skillpkg/skillpkg/internal/schema"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
@@ -50,29 +49,62 @@ func (it item) served() []string {
 	return slices.DeleteFunc(it.Files(), func(path string) bool { return it.Sum(path) == "" })
 }
 
-// A view is the skills that one request may use.
+// A view is the skills as one refresh found them. It does not change afterwards.
 type view struct {
-	asked time.Time
 	shelf *client.Shelf
 	items []item
+	byURI map[string]item // of the skill's folder
+	tools map[string]bool // the names of those that run a skill
 }
 
-func (v *view) find(name string) (item, error) {
-	found, err := v.shelf.Find(strings.TrimSpace(name))
+func (v *view) lacksTool(name string) bool {
+	return strings.HasPrefix(name, toolPrefix) && !v.tools[name]
+}
+
+func uriOf(installed *client.Installed) string {
+	namespace, _ := skill.Split(installed.Name)
+	return scheme + escape(namespace+"/"+installed.Folder()) + "/"
+}
+
+// current returns a view that is up to date with the project, though maybe not with each skill's files.
+func (s *server) current(ctx context.Context) (*view, error) {
+	if v := s.latest.Load(); v.shelf.Current() {
+		return v, nil
+	}
+	return s.refresh(ctx)
+}
+
+// one returns the skill that pick chooses, verified for this request. Unless
+// something has changed, it looks at no other skill.
+func (s *server) one(ctx context.Context, pick func(*view) (item, error)) (item, error) {
+	if it, err := pick(s.latest.Load()); err == nil && it.Current() {
+		return it, nil
+	}
+	v, err := s.refresh(ctx)
 	if err != nil {
 		return item{}, err
 	}
-	for _, it := range v.items {
-		if it.Installed == found {
-			return it, nil
-		}
-	}
-	return item{}, fmt.Errorf("%s cannot be read; the server's log says why", found.Name)
+	return pick(v)
 }
 
-// refresh verifies the skills and brings the SDK's tools and resources in step, which notifies the client.
+// named is one for a name that an agent typed.
+func (s *server) named(ctx context.Context, name string) (item, error) {
+	return s.one(ctx, func(v *view) (item, error) {
+		found, err := v.shelf.Find(strings.TrimSpace(name))
+		if err != nil {
+			return item{}, err
+		}
+		it, ok := v.byURI[uriOf(found)]
+		if !ok {
+			return it, fmt.Errorf("%s cannot be read; the server's log says why", found.Name)
+		}
+		return it, nil
+	})
+}
+
+// refresh verifies every skill and brings the SDK's tools and resources in step, which notifies the client.
 func (s *server) refresh(ctx context.Context) (*view, error) {
-	v := &view{asked: time.Now()}
+	v := &view{tools: map[string]bool{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
@@ -88,12 +120,12 @@ func (s *server) refresh(ctx context.Context) (*view, error) {
 	for _, w := range v.shelf.Warnings {
 		warn(w.Err)
 	}
-	cards := make(map[string]*card, len(v.shelf.Skills))
+	v.byURI = make(map[string]item, len(v.shelf.Skills))
+	last := cmp.Or(s.latest.Load(), new(view)) // what the SDK now offers
 	for _, installed := range v.shelf.Skills {
-		namespace, _ := skill.Split(installed.Name)
-		uri := scheme + escape(namespace+"/"+installed.Folder()) + "/"
+		uri := uriOf(installed)
 		stamp := fmt.Sprint(installed.Entry, installed.MayRun, installed.Sum(skill.DocFile), installed.Sum(skill.ConfigFile), installed.Sum(schema.File))
-		c := s.cards[uri]
+		c := last.byURI[uri].card
 		if c == nil || c.stamp != stamp {
 			c = &card{stamp: stamp, uri: uri}
 			if err := c.read(installed, warn); err != nil {
@@ -101,10 +133,10 @@ func (s *server) refresh(ctx context.Context) (*view, error) {
 				continue
 			}
 		}
-		cards[uri], v.items = c, append(v.items, item{installed, c})
+		v.byURI[uri], v.items = item{installed, c}, append(v.items, item{installed, c})
 	}
-	for uri, old := range s.cards {
-		if cards[uri] != old {
+	for uri, old := range last.byURI {
+		if v.byURI[uri].card != old.card {
 			s.sdk.RemoveResources(old.docURI())
 			if old.tool != nil {
 				s.sdk.RemoveTools(old.tool.Name)
@@ -112,15 +144,19 @@ func (s *server) refresh(ctx context.Context) (*view, error) {
 		}
 	}
 	for _, it := range v.items {
-		if s.cards[it.uri] != it.card {
+		if last.byURI[it.uri].card != it.card {
 			s.sdk.AddResource(&mcp.Resource{URI: it.docURI(), Name: it.Folder(), Description: it.description, MIMEType: markdown}, s.readResource)
 			if it.tool != nil {
 				s.offer(it, warn)
 			}
 		}
+		if it.tool != nil {
+			v.tools[it.tool.Name] = true
+		}
 	}
-	s.offerTasks(slices.ContainsFunc(v.items, func(it item) bool { return it.tool != nil }))
-	s.cards, s.warned = cards, warned
+	s.offerTasks(len(v.tools) > 0)
+	s.warned = warned
+	s.latest.Store(v)
 	return v, nil
 }
 
@@ -160,24 +196,4 @@ func escape(path string) string {
 		parts[i] = url.PathEscape(part)
 	}
 	return strings.Join(parts, "/")
-}
-
-func (s *server) recordListing(v *view, offered []item) {
-	if len(offered) == 0 {
-		return
-	}
-	e := usage.Event{Kind: usage.List}
-	for _, it := range offered {
-		e.Offered, e.Tokens = append(e.Offered, it.String()), e.Tokens+skill.Tokens(it.line())
-	}
-	s.record(v, e)
-}
-
-// recordRead logs a file that went to the agent. Only the start of SKILL.md counts as a load.
-func (s *server) recordRead(v *view, it item, path string, offset int, text string) {
-	kind := usage.Read
-	if path == skill.DocFile && offset == 0 {
-		kind = usage.Load
-	}
-	s.record(v, usage.Event{Kind: kind, Skill: it.Name, Version: it.Version.String(), Tokens: skill.Tokens(text)})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"runtime/debug"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/skillpkg/skillpkg/client"
 	"github.com/skillpkg/skillpkg/client/mcpserver"
-	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/gc"
 )
@@ -39,14 +37,6 @@ those that the profile grants. It can search the registry, but never install.`,
 				return fault.Hint(err, "an agent may start its servers in any folder: give --project DIR, or -g")
 			}
 			opts.Project.Asker, opts.Project.Progress, opts.Warn = nil, nil, a.Warn // stdin is the agent's
-			opts.Search = func(ctx context.Context, q api.SearchQuery) (*api.SearchResults, error) {
-				own := *a // searches may overlap, and connect writes to it
-				registry, err := own.connect("")
-				if err != nil {
-					return nil, err
-				}
-				return registry.Find(ctx, q)
-			}
 			gc.Resume()
 			debug.SetGCPercent(50) // it lives as long as the agent, and is mostly idle
 			if err := mcpserver.Serve(cmd.Context(), &mcp.StdioTransport{}, opts); cmd.Context().Err() == nil {

@@ -56,8 +56,8 @@ first, and then skills are left out, dependencies before the rest.`,
 				event.Offered = append(event.Offered, s.Release)
 			}
 			if len(skills) > 0 {
-				if err := p.Usage().Record(event); err != nil {
-					a.Warn(fmt.Errorf("not logged: %w", err))
+				if err := p.Record(event); err != nil {
+					a.Warn(err)
 				}
 			}
 			return nil

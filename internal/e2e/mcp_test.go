@@ -2,13 +2,15 @@ package e2e
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,10 +52,35 @@ type agentSession struct {
 	pid int
 }
 
+// The two methods of the skills extension.
+type (
+	skillsParams struct {
+		mcp.ParamsBase
+		Cursor string `json:"cursor,omitempty"`
+		URI    string `json:"uri,omitempty"`
+	}
+	skillsResult struct {
+		mcp.ResultBase
+		Skills []struct {
+			URI string `json:"uri"`
+		} `json:"skills"`
+		NextCursor string          `json:"nextCursor"`
+		Skill      json.RawMessage `json:"skill"`
+	}
+)
+
+func (s agentSession) skills(method string, params skillsParams) (*skillsResult, error) {
+	return mcp.CallCustomMethod[*skillsParams, *skillsResult](s.t.Context(), s.ClientSession, "skills/"+method, &params)
+}
+
 func startMCP(t testing.TB, u *user, opts *mcp.ClientOptions, args ...string) agentSession {
 	cmd := exec.Command(filepath.Join(binaries(t), "skillpkg"), append([]string{"mcp", "--project", u.project}, args...)...)
 	cmd.Env = u.env
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, opts).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+	agent := mcp.NewClient(&mcp.Implementation{Name: "test"}, opts)
+	for _, method := range []string{"skills/list", "skills/get"} {
+		check(t, mcp.AddSendingCustomMethod[*skillsParams, *skillsResult](agent, method))
+	}
+	session, err := agent.Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
 	check(t, err)
 	t.Cleanup(func() { check(t, session.Close()) })
 	return agentSession{session, t, cmd.Process.Pid}
@@ -78,6 +105,18 @@ func (s agentSession) call(tool, arguments, pattern string) string {
 		s.t.Errorf("%s %s: want %#q, got %.600s", tool, arguments, pattern, got)
 	}
 	return got
+}
+
+// task starts a task, and checks its state at its end.
+func (s agentSession) task(arguments, pattern string) {
+	s.t.Helper()
+	var started struct{ ID string }
+	check(s.t, json.Unmarshal([]byte(s.call("start_skill", arguments, `"id"`)), &started))
+	id, unfinished := fmt.Sprintf(`{"id":%q}`, started.ID), regexp.MustCompile(`"state":"(pending|running)"`)
+	for unfinished.MatchString(s.call("get_task", id, `"state"`)) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	s.call("get_task", id, pattern)
 }
 
 func jsonOf(t testing.TB) func(any, error) string {
@@ -119,6 +158,7 @@ func TestMCPServesOnlyWhatIsVerifiedAndSeen(t *testing.T) {
 	check(t, os.Symlink(filepath.Join(u.project, "skillpkg.toml"), filepath.Join(u.skills(), "pay", "link.md")))
 	s.call("read_skill_file", `{"name":"pay","path":"link.md"}`, `FAILED`)
 	u.run(0, "install", "--force")
+	s.call("run_echo", `{"n":30}`, `FAILED.*invalid_input`)
 	s.call("load_skill", `{"name":"echo"}`, `Body of echo`)
 
 	log, err := os.ReadFile(filepath.Join(u.project, ".skillpkg", "usage.jsonl"))
@@ -126,6 +166,107 @@ func TestMCPServesOnlyWhatIsVerifiedAndSeen(t *testing.T) {
 	if strings.Count(string(log), `"kind":"load","profile":"bot","skill":"oak/echo"`) != 2 || strings.Count(string(log), `"kind":"list"`) != 4 {
 		t.Error(string(log))
 	}
+}
+
+// No listing comes between a change and the call that must notice it.
+func TestMCPCallsAboutOneSkillNoticeChanges(t *testing.T) {
+	t.Parallel()
+	u := newAgentUser(t)
+	s := startMCP(t, u, nil, "--profile", "bot", "--no-sandbox")
+	got, err := s.skills("get", skillsParams{URI: "skill://oak/echo/SKILL.md"})
+	want := fmt.Sprintf(`{"uri":"skill://oak/echo/data.bin","digest":"sha256:%x","size":3}`, sha256.Sum256([]byte("\x00\xff\x01")))
+	if entry := jsonOf(t)(got, err); !strings.Contains(entry, want) || !strings.Contains(entry, `"description":"Does echo."`) {
+		t.Error(entry)
+	}
+	put(t, filepath.Join(u.skills(), "echo", "added.md"), "Not the author's.")
+	for _, uri := range []string{"skill://oak/echo/SKILL.md", "skill://oak/secret/SKILL.md", "skill://oak/pay/skill.toml", ""} {
+		if _, err := s.skills("get", skillsParams{URI: uri}); err == nil {
+			t.Errorf("got %q", uri)
+		}
+	}
+	check(t, os.Remove(filepath.Join(u.skills(), "echo", "added.md")))
+	s.call("run_echo", `{"n":30}`, `FAILED.*invalid_input`)
+	put(t, filepath.Join(u.skills(), "echo", "data.bin"), "abc")
+	s.call("run_echo", `{"n":30}`, `FAILED.*("code":"unverified"|unknown tool)`) // the idle check may come first
+
+	s.call("load_skill", `{"name":"pay"}`, `Body of pay`)
+	u.run(0, "remove", "pay")
+	s.call("load_skill", `{"name":"pay"}`, `FAILED.*no installed skill`)
+
+	s.call("load_skill", `{"name":"idle"}`, `Body of idle`)
+	file := filepath.Join(u.project, "skillpkg.toml")
+	manifest, err := os.ReadFile(file)
+	check(t, err)
+	put(t, file, strings.Replace(string(manifest), `, "oak/idle"]`, `]`, 1))
+	s.call("load_skill", `{"name":"idle"}`, `FAILED.*no installed skill`)
+}
+
+// newLocalUser has installed local skills, given as files by path, and lets agents run them all.
+func newLocalUser(t *testing.T, files map[string]string) *user {
+	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
+	u.env = rig.Env(u.home)
+	put(t, filepath.Join(u.project, "skillpkg.toml"), "agents = [\"claude-code\"]\n[profiles.default]\nrun = [\"*\"]\n")
+	install := []string{"install"}
+	for name, content := range files {
+		if put(t, filepath.Join(u.project, name), content); path.Base(name) == "SKILL.md" {
+			install = append(install, "./"+path.Dir(name))
+		}
+	}
+	u.run(0, install...)
+	return u
+}
+
+func TestMCPPages(t *testing.T) {
+	t.Parallel()
+	const n = 201
+	files := map[string]string{}
+	for i := range n {
+		files[fmt.Sprintf("s%03d/SKILL.md", i)] = "---\ndescription: Counts.\n---\n"
+	}
+	s := startMCP(t, newLocalUser(t, files), nil)
+	s.call("list_skills", `{}`, `^local/s000: .*s099: Counts.\nPage 1 of 3`)
+	s.call("list_skills", `{"page":2}`, `^local/s100: .*s199: Counts.\nPage 2 of 3`)
+	s.call("list_skills", `{"page":3}`, `^local/s200: Counts.\n$`)
+	s.call("list_skills", `{"page":4}`, `FAILED.*the last is 3`)
+	var resources, entries []string
+	for resource, err := range s.Resources(t.Context(), nil) {
+		check(t, err)
+		resources = append(resources, resource.URI)
+	}
+	pages := 0
+	for cursor := ""; pages == 0 || cursor != ""; pages++ {
+		page, err := s.skills("list", skillsParams{Cursor: cursor})
+		check(t, err)
+		for _, entry := range page.Skills {
+			entries = append(entries, entry.URI)
+		}
+		cursor = page.NextCursor
+	}
+	if pages != 3 || len(entries) != n || !slices.Equal(entries, resources) {
+		t.Errorf("%d pages of entries %q, and resources %q", pages, entries, resources)
+	}
+	if _, err := s.skills("list", skillsParams{Cursor: "2"}); err == nil {
+		t.Error("a made-up cursor was taken")
+	}
+}
+
+func TestMCPRunsInTheSandbox(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	const doc, copyInput = "---\ndescription: Copies a file.\n---\n", `[run]
+command = ["sh", "-c", 'cd "$SKILLPKG_PROJECT" && cat "$(cut -d\" -f4)" > out/copy && cat out/copy']
+`
+	u := newLocalUser(t, map[string]string{"reports/q1": `{"sum":1}`, "secret": `{"pin":1}`,
+		"copy/SKILL.md": doc, "copy/skill.toml": copyInput + "[permissions]\nread = ['reports']\nwrite = ['out']\n",
+		"grab/SKILL.md": doc, "grab/skill.toml": copyInput + "[permissions]\nwrite = ['copy']\n"})
+	s := startMCP(t, u, nil)
+	s.call("run_copy", `{"file":"reports/q1"}`, `^{"sum":1}`)
+	if !present(filepath.Join(u.project, "out", "copy")) {
+		t.Error("the declared write did not reach the project")
+	}
+	s.call("run_copy", `{"file":"secret"}`, `FAILED.*"code":"failed".*No such file`)
+	s.call("run_grab", `{}`, `FAILED.*"code":"not_allowed"`)
+	s.task(`{"name":"copy","arguments":{"file":"secret"}}`, `"state":"failed".*No such file`)
 }
 
 func TestMCPNoticesInstallsAndRevocations(t *testing.T) {
@@ -160,13 +301,7 @@ func TestMCPRuns(t *testing.T) {
 	s.call("run_pay", `{}`, `FAILED.*approv`)
 	s.call("start_skill", `{"name":"idle"}`, `FAILED.*not_allowed`)
 	s.call("start_skill", `{"name":"pay"}`, `FAILED.*lacks elicitation`)
-	var started struct{ ID string }
-	check(t, json.Unmarshal([]byte(s.call("start_skill", `{"name":"echo","arguments":{"n":4}}`, `"id"`)), &started))
-	id := fmt.Sprintf(`{"id":%q}`, started.ID)
-	for !t.Failed() && !strings.Contains(s.call("get_task", id, `"state":"(pending|running|succeeded)"`), "succeeded") {
-		time.Sleep(20 * time.Millisecond)
-	}
-	s.call("get_task", id, `"output":{"n":4}`)
+	s.task(`{"name":"echo","arguments":{"n":4}}`, `"state":"succeeded".*"output":{"n":4}`)
 
 	answers := make(chan *mcp.ElicitResult, 1)
 	s = startMCP(t, u, &mcp.ClientOptions{ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
@@ -197,48 +332,5 @@ func TestMCPWithTheTypeScriptSDK(t *testing.T) {
 	cmd.Env = u.env
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "done\n") {
 		t.Fatalf("%v\n%s", err, out)
-	}
-}
-
-// BenchmarkMCP times each call through the real binary. One skill in ten is runnable.
-func BenchmarkMCP(b *testing.B) {
-	for _, n := range []int{200, 2000} {
-		b.Run(strconv.Itoa(n), func(b *testing.B) {
-			u := &user{project: b.TempDir(), env: rig.Env(b.TempDir())}
-			kit := filepath.Join(b.TempDir(), "oak", "kit")
-			write := func(path, content string) {
-				check(b, os.MkdirAll(filepath.Dir(path), 0o755))
-				check(b, os.WriteFile(path, []byte(content), 0o600))
-			}
-			for i := range n {
-				write(fmt.Sprintf("%s/s%d/SKILL.md", kit, i), fmt.Sprintf("---\nname: s%d\ndescription: %s\n---\n%s", i,
-					strings.Repeat("Sums up a ledger by month. ", 10), strings.Repeat("A step to follow.\n", 400)))
-				if write(fmt.Sprintf("%s/s%d/notes.md", kit, i), "Notes."); i%10 == 0 {
-					write(fmt.Sprintf("%s/s%d/skill.toml", kit, i), "[run]\ncommand = [\"cat\"]\n")
-				}
-			}
-			for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "-m", "Add skills"}, {"tag", "v1.0.0"}} {
-				_, err := rig.Git(kit, time.Now(), args...)
-				check(b, err)
-			}
-			write(filepath.Join(u.project, "skillpkg.toml"), "agents = [\"claude-code\"]\n[profiles.default]\nrun = [\"*\"]\n")
-			install := exec.Command(filepath.Join(binaries(b), "skillpkg"), "install", rig.FileURL(kit), "--all", "--allow-unsigned")
-			install.Dir, install.Env = u.project, u.env
-			check(b, install.Run())
-			s := startMCP(b, u, nil, "--no-sandbox")
-			for _, c := range [][2]string{{"list_skills", `{}`}, {"search_skills", `{"query":"monthly ledger"}`}, {"load_skill", `{"name":"s7"}`},
-				{"read_skill_file", `{"name":"s7","path":"notes.md"}`}, {"run_s0", `{}`}} {
-				b.Run(c[0], func(b *testing.B) {
-					for b.Loop() {
-						agentSession{s.ClientSession, b, s.pid}.call(c[0], c[1], "")
-					}
-					status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)) // only Linux has it
-					if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
-						kib, _ := strconv.Atoi(string(peak[1]))
-						b.ReportMetric(float64(kib)/1024, "peak-MiB")
-					}
-				})
-			}
-		})
 	}
 }

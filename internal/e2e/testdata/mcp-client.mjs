@@ -30,5 +30,6 @@ assert.equal(answers.length, 0);
 const { skills } = await client.request({ method: "skills/list" }, ResultSchema);
 for (const { uri } of skills) assert.match((await client.readResource({ uri })).contents[0].text, /Body of/);
 assert.equal((await client.listResources()).resources.length, skills.length);
+assert.deepEqual((await client.request({ method: "skills/get", params: { uri: skills[0].uri } }, ResultSchema)).skill, skills[0]);
 await client.close();
 console.log("done");
