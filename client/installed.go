@@ -28,10 +28,9 @@ type Installed struct {
 
 // Current reports whether verifying the skill again would give the same result.
 // Its cost does not grow with the number of skills.
-func (s *Installed) Current() bool {
-	folder, err := installer.Look(s.Dir)
-	return err == nil && folder.Stamp == s.stamp && s.shelf.Current()
-}
+func (s *Installed) Current() bool { return s.untouched() && s.shelf.Current() }
+
+func (s *Installed) untouched() bool { return stampOf(s.Dir) == s.stamp }
 
 // Files returns the slash-separated paths of the skill's files, sorted.
 func (s *Installed) Files() []string {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,32 +25,46 @@ const AgentProfile = "default"
 type Shelf struct {
 	Skills   []*Installed // sorted by name
 	Warnings []Warning    // why others that the profile sees were left out
-	Manifest *manifest.Manifest
+	Profile  manifest.Profile
+	Registry string // the URL of the project's default one, if any
 
 	leftOut map[*lockfile.Entry]error
-	project *Project
-	stamp   string          // the project's, from before it was read
 	folders func() []string // as skillFolders had them then
+	inputs  []string        // the files that decide which skills an agent may have
+	stamps  []string        // of those, from before they were used
+}
+
+// watch makes the shelf depend on files or folders, which need not exist.
+func (s *Shelf) watch(paths ...string) {
+	for _, path := range paths {
+		s.inputs, s.stamps = append(s.inputs, path), append(s.stamps, stampOf(realPath(path, 0)))
+	}
 }
 
 // Current reports whether the manifest, the lockfile and the revocation lists
 // are still those that the shelf was made from. It looks at no skill's files.
-func (s *Shelf) Current() bool { return s.stamp != "" && s.stamp == s.project.stamp() }
+func (s *Shelf) Current() bool {
+	return slices.EqualFunc(s.inputs, s.stamps, func(path, stamp string) bool { return stamp != "" && stamp == stampOf(realPath(path, 0)) })
+}
 
-// stamp changes with the files that decide which skills an agent may have. It is "" if that cannot be told.
-func (p *Project) stamp() (stamp string) {
-	paths := []string{p.path(manifest.FileName), p.path(lockfile.FileName), p.path(vendoredNotices)}
-	if dir, err := p.Settings.CacheDir(); err == nil {
-		paths = append(paths, cache.Open(dir).NoticesDir())
-	}
-	for _, path := range paths {
-		seen, err := installer.Look(realPath(path, 0))
-		if err != nil {
-			return ""
+// AllCurrent reports whether Verified would give this shelf again. It reads no
+// file, and so cannot tell that of a shelf that left a skill out.
+func (s *Shelf) AllCurrent(ctx context.Context) bool {
+	return len(s.leftOut) == 0 && s.Current() && parallel.Each(ctx, len(s.Skills), func(i int) error {
+		if !s.Skills[i].untouched() {
+			return errors.New("changed")
 		}
-		stamp += seen.Stamp
+		return nil
+	}) == nil
+}
+
+// stampOf returns "" if it cannot look.
+func stampOf(path string) string {
+	seen, err := installer.Look(path)
+	if err != nil {
+		return ""
 	}
-	return stamp
+	return seen.Stamp
 }
 
 func meantBy(typed string) func(*lockfile.Entry) bool {
@@ -96,12 +111,21 @@ func (p *Project) VerifiedSkill(ctx context.Context, profile, typed string) (*In
 }
 
 func (p *Project) verified(ctx context.Context, profile, only string) (*Shelf, error) {
-	stamp := p.stamp()
+	shelf := &Shelf{leftOut: map[*lockfile.Entry]error{}}
+	shelf.watch(p.path(manifest.FileName), p.path(lockfile.FileName), p.path(vendoredNotices))
+	if dir, err := p.Settings.CacheDir(); err == nil {
+		shelf.watch(cache.Open(dir).NoticesDir())
+	}
 	j, err := p.begin(ctx, Options{DryRun: true, Offline: true})
 	if err != nil {
 		return nil, err
 	}
 	defer j.close()
+	for _, rule := range j.manifest.Trust {
+		if rule.Root != "" {
+			shelf.watch(p.localDir(rule.Root))
+		}
+	}
 	rights, known := j.manifest.Profiles[profile]
 	if profile == "" {
 		rights = manifest.Profile{Run: []string{"*"}}
@@ -117,7 +141,7 @@ func (p *Project) verified(ctx context.Context, profile, only string) (*Shelf, e
 		found[i], failures[i] = j.installed(ctx, entries[i])
 		return nil
 	})
-	shelf := &Shelf{Manifest: j.manifest, leftOut: map[*lockfile.Entry]error{}, project: p, stamp: stamp}
+	shelf.Profile, shelf.Registry = rights, j.manifest.Registries[j.manifest.RegistryFor("")].URL
 	dirs, lock := j.dirs, j.locked // so that the job is not kept
 	shelf.folders = sync.OnceValue(func() []string { return p.skillFolders(dirs, lock) })
 	for i, e := range entries {

@@ -137,8 +137,7 @@ func (s *server) searchRegistry(ctx context.Context, in query) (*mcp.CallToolRes
 	if err != nil {
 		return nil, err
 	}
-	m := v.shelf.Manifest
-	url := cmp.Or(s.Project.Settings.Registry, m.Registries[m.RegistryFor("")].URL)
+	url := cmp.Or(s.Project.Settings.Registry, v.shelf.Registry)
 	if url == "" {
 		return nil, fault.Hint(fault.NotFound.New("the project has no registry"), "the user can add one with `skillpkg registry add`")
 	}
@@ -152,7 +151,7 @@ func (s *server) searchRegistry(ctx context.Context, in query) (*mcp.CallToolRes
 	}
 	var lines []string
 	for _, hit := range results.Hits {
-		if !m.Profiles[s.Profile].Sees(hit.Name) {
+		if !v.shelf.Profile.Sees(hit.Name) {
 			continue
 		}
 		line := fmt.Sprintf("%q %q", oneLine(hit.Name+"@"+hit.Version, 200), oneLine(hit.Description, 400))

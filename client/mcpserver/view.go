@@ -104,9 +104,13 @@ func (s *server) named(ctx context.Context, name string) (item, error) {
 
 // refresh verifies every skill and brings the SDK's tools and resources in step, which notifies the client.
 func (s *server) refresh(ctx context.Context) (*view, error) {
-	v := &view{tools: map[string]bool{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	last := cmp.Or(s.latest.Load(), new(view)) // what the SDK now offers
+	if last.shelf != nil && last.shelf.AllCurrent(ctx) {
+		return last, nil
+	}
+	v := &view{tools: map[string]bool{}}
 	var err error
 	if v.shelf, err = s.Project.Verified(ctx, s.Profile); err != nil {
 		return nil, err
@@ -121,7 +125,6 @@ func (s *server) refresh(ctx context.Context) (*view, error) {
 		warn(w.Err)
 	}
 	v.byURI = make(map[string]item, len(v.shelf.Skills))
-	last := cmp.Or(s.latest.Load(), new(view)) // what the SDK now offers
 	for _, installed := range v.shelf.Skills {
 		uri := uriOf(installed)
 		stamp := fmt.Sprint(installed.Entry, installed.MayRun, installed.Sum(skill.DocFile), installed.Sum(skill.ConfigFile), installed.Sum(schema.File))

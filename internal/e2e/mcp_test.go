@@ -168,8 +168,8 @@ func TestMCPServesOnlyWhatIsVerifiedAndSeen(t *testing.T) {
 	}
 }
 
-// No listing comes between a change and the call that must notice it.
-func TestMCPCallsAboutOneSkillNoticeChanges(t *testing.T) {
+// Nothing comes between a change and the call that must notice it.
+func TestMCPCallsNoticeChanges(t *testing.T) {
 	t.Parallel()
 	u := newAgentUser(t)
 	s := startMCP(t, u, nil, "--profile", "bot", "--no-sandbox")
@@ -189,7 +189,11 @@ func TestMCPCallsAboutOneSkillNoticeChanges(t *testing.T) {
 	put(t, filepath.Join(u.skills(), "echo", "data.bin"), "abc")
 	s.call("run_echo", `{"n":30}`, `FAILED.*("code":"unverified"|unknown tool)`) // the idle check may come first
 
+	u.run(0, "install", "--force")
 	s.call("load_skill", `{"name":"pay"}`, `Body of pay`)
+	s.call("list_skills", `{}`, `oak/汇总`)
+	check(t, os.Remove(filepath.Join(u.skills(), "汇总", "schema.json")))
+	s.call("list_skills", `{}`, `oak/pay: Does pay.\n$`)
 	u.run(0, "remove", "pay")
 	s.call("load_skill", `{"name":"pay"}`, `FAILED.*no installed skill`)
 
