@@ -47,3 +47,27 @@ func TestEntriesOfEverySizeComeBack(t *testing.T) {
 		t.Errorf("%d temporary files are left", len(left))
 	}
 }
+
+func TestClosingTwiceLendsNoMemoryTwice(t *testing.T) {
+	c := Open(t.TempDir())
+	defer c.Close()
+	receive := func(layer string) *Pending {
+		pending, err := c.Receive(artifact.Head{}, func(w io.Writer) error {
+			_, err := io.WriteString(w, layer)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return pending
+	}
+	done := receive("done")
+	done.Discard()
+	done.Discard()
+	first, second := receive("first"), receive("other")
+	defer first.Discard()
+	defer second.Discard()
+	if got, _ := io.ReadAll(first.OpenLayer()); string(got) != "first" {
+		t.Errorf("got %q", got)
+	}
+}

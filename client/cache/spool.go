@@ -20,7 +20,10 @@ func (c *Cache) NewSpool() (*Spool, error) {
 		return nil, err
 	}
 	f, err := os.CreateTemp(c.scratch(), "")
-	return &Spool{file: f}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Spool{file: f}, nil
 }
 
 // Add sets aside room for a piece of at most size bytes, has write fill it, and returns a reader of the room.

@@ -14,9 +14,11 @@ import (
 func TestOnlyFinishedBuildsReachANewFolder(t *testing.T) {
 	// Each build is a skill's folder and its one file. One named "bad" is given up.
 	for name, test := range map[string]struct{ builds, want []string }{
-		"all finished": {[]string{"a/one", "b/two"}, []string{"a/one", "b/two"}},
-		"one given up": {[]string{"a/one", "b/bad"}, []string{"a/one"}},
-		"tried again":  {[]string{"a/bad", "a/one"}, []string{"a/one"}},
+		"all finished":  {[]string{"a/one", "b/two"}, []string{"a/one", "b/two"}},
+		"one given up":  {[]string{"a/one", "b/bad"}, []string{"a/one"}},
+		"built again":   {[]string{"a/one", "a/two"}, []string{"a/two"}},
+		"then given up": {[]string{"a/one", "a/bad", "b/two"}, []string{"b/two"}},
+		"tried again":   {[]string{"a/bad", "a/one"}, []string{"a/one"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()

@@ -71,12 +71,17 @@ func (u *unpacked) replay(visit func(File, io.Reader) error) error {
 	return nil
 }
 
-// Close ends the use of the layer. The head stays valid.
+// Close ends the use of the layer. The head stays valid. A second call does
+// nothing, since by then the layer's memory may be another copy's.
 func (c *Copy) Close() error {
+	if c.Closer == nil {
+		return nil
+	}
 	if c.unpacked != nil {
 		c.unpacked.layer = ""
 		unpackeds.Put(c.unpacked)
 	}
-	c.Layer, c.unpacked = nil, nil
-	return c.Closer.Close()
+	closer := c.Closer
+	c.Layer, c.Closer, c.unpacked = nil, nil, nil
+	return closer.Close()
 }
