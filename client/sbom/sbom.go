@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"io"
 	"net/url"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -59,7 +61,7 @@ func (s Skill) component() cdx.Component {
 	}
 	var references []cdx.ExternalReference
 	if source := cmp.Or(s.Git, s.SourceURL); source != "" && s.Source().Kind != lockfile.Local {
-		references = append(references, cdx.ExternalReference{Type: cdx.ERTypeVCS, URL: source})
+		references = append(references, cdx.ExternalReference{Type: cdx.ERTypeVCS, URL: asURL(source)})
 	}
 	if s.Digest != "" {
 		references = append(references, cdx.ExternalReference{Type: cdx.ERTypeDistribution, URL: cmp.Or(s.RegistryURL, "oci://"+s.OCI),
@@ -101,11 +103,29 @@ func (s Skill) purl() string {
 	case lockfile.OCI:
 		return "pkg:oci/" + escape(s.OCI[strings.LastIndexByte(s.OCI, '/')+1:]) + "@" + escape(string(s.Digest)) + "?repository_url=" + escape(s.OCI)
 	case lockfile.Git:
-		if generic += "?vcs_url=" + escape("git+"+s.Git+"@"+s.Commit); s.Path != "." {
+		if generic += "?vcs_url=" + escape("git+"+asURL(s.Git)+"@"+s.Commit); s.Path != "." {
 			generic += "#" + strings.ReplaceAll(escape(s.Path), "%2F", "/")
 		}
 	}
 	return generic
+}
+
+// asURL writes a git address as the URL that the schema wants, which git's host:path and a bare path are not.
+func asURL(address string) string {
+	switch {
+	case strings.Contains(address, "://"):
+		if u, err := url.Parse(address); err == nil {
+			return u.String()
+		}
+		return url.PathEscape(address) // an OCI annotation can hold anything
+	case strings.HasPrefix(address, "/") || filepath.IsAbs(address):
+		return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(address))}).String()
+	case !strings.Contains(address, ":"):
+		return (&url.URL{Path: address}).String()
+	}
+	end := strings.Index(address, "]:") + 1 // of an IPv6 address
+	host, dir, _ := strings.Cut(address[end:], ":")
+	return "ssh://" + address[:end] + host + (&url.URL{Path: path.Join("/", dir)}).EscapedPath()
 }
 
 func escape(s string) string {
