@@ -15,12 +15,14 @@ type Concern struct {
 	Name    string   `json:"name"`
 	Summary string   `json:"summary"`
 	Details []string `json:"details,omitempty"`
+
+	entry *lockfile.Entry
 }
 
 // requireAcceptance stops the job before its commit, unless the user accepts
 // that the new entry e is as what says, such as "has a new signer".
 func (j *job) requireAcceptance(e *lockfile.Entry, what string, details ...string) {
-	c := Concern{e.Name, fmt.Sprintf("%s %s", e, what), details}
+	c := Concern{e.Name, fmt.Sprintf("%s %s", e, what), details, e}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if !slices.ContainsFunc(j.report.Accepted, func(o Concern) bool { return o.Summary == c.Summary }) {
@@ -47,9 +49,19 @@ func (j *job) obtainAcceptance() error {
 	}
 	err := fault.Detail(fault.Refused.New("%s", concerns[0].Summary), concerns[0].Details...)
 	if len(concerns) > 1 {
-		err = fault.Detail(fault.Refused.New("%s, and %d more changes need your consent", concerns[0].Summary, len(concerns)-1), lines...)
+		err = fault.Detail(fault.Refused.New("%s; %d changes need your consent", concerns[0].Summary, len(concerns)), lines...)
 	}
-	return fault.Hint(err, "look it over with `skillpkg diff %s latest`, then run the command again with --accept", concerns[0].Name)
+	// A new dependency has no locked version to compare with.
+	at := slices.IndexFunc(concerns, func(c Concern) bool { return j.locked.Get(c.Name) != nil })
+	if at < 0 {
+		return fault.Hint(err, "if you trust it, run the command again with --accept")
+	}
+	e := concerns[at].entry
+	incoming := e.Version.String()
+	if e.Git != "" && e.Tag == "" { // no tag has a branch's version
+		incoming = "latest"
+	}
+	return fault.Hint(err, "look it over with `skillpkg diff%s %s %s`, then run the command again with --accept", j.globalFlag(), e.Name, incoming)
 }
 
 // checkSigners stops an update that none of the skill's last publishers has signed.
@@ -59,8 +71,11 @@ func (j *job) checkSigners(a *admitted) {
 		return
 	}
 	before, now := gate.Publishers(old.Signers), gate.Publishers(a.Signers)
+	signedBefore := func(signer string) bool {
+		return slices.ContainsFunc(before, func(earlier string) bool { return gate.SameSigner(earlier, signer) })
+	}
 	switch was := "before: " + strings.Join(before, ", "); {
-	case len(before) == 0, slices.ContainsFunc(now, func(signer string) bool { return slices.Contains(before, signer) }):
+	case len(before) == 0, slices.ContainsFunc(now, signedBefore):
 	case len(now) == 0:
 		j.requireAcceptance(a.entry, "has no publisher's signature, though "+old.Version.String()+" had one", was)
 	default:

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,8 +13,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/gate"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/internal/fault"
-	"github.com/skillpkg/skillpkg/internal/text"
-	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/internal/trust/keyless"
 )
 
 // TrustOptions say whom to trust for some skills.
@@ -54,9 +52,9 @@ func (p *Project) Trust(ctx context.Context, opts TrustOptions) (signers []Signe
 		}
 		r.TagPrefix = cmp.Or(opts.TagPrefix, r.TagPrefix)
 		if opts.Root != "" {
-			root, err := filepath.Abs(opts.Root)
-			if _, statErr := os.Stat(root); err != nil || statErr != nil {
-				return errors.Join(err, statErr)
+			root, err := findTrustRoot(opts.Root)
+			if err != nil {
+				return err
 			}
 			r.Root = p.relative(realPath(root, 0))
 		}
@@ -79,75 +77,23 @@ func (p *Project) Trust(ctx context.Context, opts TrustOptions) (signers []Signe
 	return signersOf(pattern, m.Trust[pattern]), warnings, nil
 }
 
+// findTrustRoot returns the absolute path of a file that is a Sigstore trust root.
+func findTrustRoot(file string) (string, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	if _, err := keyless.Load(data); err != nil {
+		return "", fault.Hint(fmt.Errorf("%s: %w", file, err), "`cosign trusted-root create --with-default-services` prints the public one")
+	}
+	return filepath.Abs(file)
+}
+
 func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list
 	}
 	return append(slices.Clip(list), item)
-}
-
-// addKeys adds the public keys that a file holds, in whichever of the usual forms.
-func addKeys(r *manifest.Rule, file string) (skipped []error, err error) {
-	data, err := os.ReadFile(file)
-	if _, notKey := trust.ParseSSHKey(file); notKey == nil {
-		data, err = []byte(file), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	content, err := text.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	var keys []*trust.TagKey
-	switch {
-	case strings.Contains(content, "PRIVATE KEY"):
-		return nil, fault.Hint(fmt.Errorf("%s holds a private key", file), "give the public one, usually the file that ends in .pub")
-	case strings.Contains(content, "BEGIN PUBLIC KEY"):
-		var key *trust.Key
-		if key, err = trust.ParseKey(content); err == nil {
-			r.Keys = appendNew(r.Keys, key.String())
-			return nil, nil
-		}
-	case strings.Contains(content, "BEGIN PGP"):
-		keys, err = trust.ParsePGPKeys([]byte(content))
-	case strings.Contains(content, "\x00"): // as gpg --export writes it
-		keys, err = trust.ParsePGPKeys(data)
-	default:
-		if keys = plainSSHKeys(content); keys == nil {
-			keys, skipped, err = trust.ParseAllowedSigners(content)
-		}
-	}
-	if err == nil && len(keys) == 0 {
-		err = errors.Join(append([]error{errors.New("it holds no usable public key")}, skipped...)...)
-	}
-	if err != nil {
-		return nil, fault.Hint(fmt.Errorf("%s: %w", file, err), "give an SSH, OpenPGP or cosign public key, or git's allowed_signers")
-	}
-	for _, key := range keys {
-		if key.IsPGP() {
-			r.PGP = appendNew(r.PGP, key.String())
-		} else {
-			r.SSH = appendNew(r.SSH, key.String())
-		}
-	}
-	return skipped, nil
-}
-
-// plainSSHKeys reads a .pub file, or a list of such lines as forges serve them.
-// A line that starts with anything but its key type is an allowed_signers line.
-func plainSSHKeys(content string) (keys []*trust.TagKey) {
-	for line := range strings.Lines(content) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		key, err := trust.ParseSSHKey(line)
-		if err != nil || strings.Fields(line)[0] != strings.Fields(key.String())[0] {
-			return nil
-		}
-		keys = append(keys, key)
-	}
-	return keys
 }
 
 // A Signer is one whom a trust rule names.
@@ -201,25 +147,18 @@ func (p *Project) Distrust(ctx context.Context, typed, signer string) error {
 		if delete(m.Trust, pattern); signer == "" {
 			return nil
 		}
-		wanted := []Signer{{Signer: signer}}
-		var fromFile manifest.Rule
-		if _, err := addKeys(&fromFile, signer); err == nil {
-			wanted = signersOf(pattern, fromFile)
+		meant, err := findSigners(pattern, r, signer)
+		if err != nil {
+			return err
 		}
-		before := len(signersOf(pattern, r))
 		goes := func(one manifest.Rule) bool {
-			return slices.ContainsFunc(signersOf(pattern, one), func(s Signer) bool {
-				return slices.ContainsFunc(wanted, func(w Signer) bool { return strings.Contains(s.Signer, w.Signer) })
-			})
+			return slices.ContainsFunc(signersOf(pattern, one), func(s Signer) bool { return slices.Contains(meant, s.Signer) })
 		}
 		r.SSH = slices.DeleteFunc(r.SSH, func(key string) bool { return goes(manifest.Rule{SSH: []string{key}}) })
 		r.PGP = slices.DeleteFunc(r.PGP, func(key string) bool { return goes(manifest.Rule{PGP: []string{key}}) })
 		r.Keys = slices.DeleteFunc(r.Keys, func(key string) bool { return goes(manifest.Rule{Keys: []string{key}}) })
 		r.Identities = slices.DeleteFunc(r.Identities, func(id manifest.Identity) bool { return goes(manifest.Rule{Identities: []manifest.Identity{id}}) })
-		switch {
-		case len(signersOf(pattern, r)) == before:
-			return fault.Hint(fault.NotFound.New("the trust rule %q does not name %s", pattern, signer), "`skillpkg trust list` shows whom it names")
-		case r.Empty():
+		if r.Empty() {
 			// Distrusting a key must never leave the skills less guarded.
 			return fault.Hint(fmt.Errorf("the trust rule %q would name nobody, and without it no publisher's signature is demanded", pattern),
 				"add the new key first, or drop the rule with `skillpkg trust remove '%s'`", pattern)
@@ -230,19 +169,25 @@ func (p *Project) Distrust(ctx context.Context, typed, signer string) error {
 	return err
 }
 
-// ReadTagKeys returns, each on one line, the keys in files that can sign git tags, and why others were skipped.
-func ReadTagKeys(files []string) (keys []string, skipped []error, err error) {
-	var r manifest.Rule
-	for _, file := range files {
-		more, err := addKeys(&r, file)
-		if err != nil {
-			return nil, nil, err
-		} else if len(r.Keys) > 0 {
-			return nil, nil, fault.Hint(fmt.Errorf("%s is a cosign key, which signs no git tag", file), "give an SSH or OpenPGP public key, or git's allowed_signers")
+// findSigners returns the names of the rule's signers that are in a key file, or the one whose name holds typed.
+func findSigners(pattern string, r manifest.Rule, typed string) ([]string, error) {
+	var inFile manifest.Rule
+	_, notFile := addKeys(&inFile, typed)
+	var found []string
+	for _, s := range signersOf(pattern, r) {
+		if s.Signer == typed {
+			return []string{typed}, nil
 		}
-		for _, why := range more {
-			skipped = append(skipped, fmt.Errorf("%s: skipped %w", file, why))
+		if notFile != nil && strings.Contains(s.Signer, typed) ||
+			slices.ContainsFunc(signersOf(pattern, inFile), func(key Signer) bool { return key.Signer == s.Signer }) {
+			found = appendNew(found, s.Signer)
 		}
 	}
-	return slices.Concat(r.SSH, r.PGP), skipped, nil
+	switch {
+	case len(found) == 0:
+		return nil, fault.Hint(fault.NotFound.New("the trust rule %q does not name %s", pattern, typed), "`skillpkg trust list` shows whom it names")
+	case len(found) > 1 && notFile != nil:
+		return nil, fault.Hint(fault.Detail(fmt.Errorf("%s fits %d signers of the trust rule %q", typed, len(found), pattern), found...), "give more of one name")
+	}
+	return found, nil
 }

@@ -20,7 +20,11 @@ import (
 	"github.com/skillpkg/skillpkg/internal/trust/keyless"
 )
 
-const registryPrefix = "registry:"
+const (
+	registryPrefix = "registry:"
+	keylessPrefix  = "keyless:"
+	issuerField    = " issuer="
+)
 
 // Publishers returns those of a lock entry's signers that are not its registry.
 func Publishers(signers []string) []string {
@@ -32,7 +36,19 @@ func KeySigner(key *trust.Key) string { return "cosign:" + key.Fingerprint() }
 
 // KeylessSigner names a keyless identity, as lockfiles do.
 func KeylessSigner(id manifest.Identity) string {
-	return "keyless:" + id.Subject + " issuer=" + id.Issuer
+	return keylessPrefix + id.Subject + issuerField + id.Issuer
+}
+
+// SameSigner reports whether two of a lockfile's signers are one. A CI job's
+// identity ends in the tag that it ran for, which is new with every release.
+func SameSigner(a, b string) bool { return withoutTag(a) == withoutTag(b) }
+
+func withoutTag(signer string) string {
+	job, rest, _ := strings.Cut(signer, "@refs/tags/")
+	if _, issuer, ok := strings.Cut(rest, issuerField); ok && strings.HasPrefix(job, keylessPrefix) {
+		return job + "@refs/tags/" + issuerField + issuer
+	}
+	return signer
 }
 
 // A rule is a manifest.Rule, ready to use. The zero rule trusts nobody.
@@ -95,16 +111,22 @@ func (g *Gate) publishers(want *lockfile.Entry, c *artifact.Copy, info *artifact
 			return nil, fault.Refused.New("its signed tag does not vouch for it: %w", err)
 		}
 	}
-	if err := r.checkBundles(c.Head, kind, &found); err != nil {
+	switch err := r.checkBundles(c.Head, &found); {
+	case err != nil:
 		return nil, err
-	}
-	switch {
 	case len(found.trusted) > 0:
 		return found.trusted, nil
+	case r.pattern == "" && (kind == lockfile.Registry || kind == lockfile.Local):
+		return found.seen, nil
+	}
+	if hasOtherBundle(c.Referrers, g.keys[want.Registry]) {
+		found.strangers = append(found.strangers, "a key or identity")
+	}
+	switch {
 	case r.pattern != "" && len(found.strangers) > 0:
 		return nil, fault.Hint(fault.Refused.New("it is signed by %s, which the trust rule %q does not name", strings.Join(found.strangers, " and "), r.pattern),
 			"if that is its publisher's: skillpkg trust add '%s' KEYFILE", r.pattern)
-	case g.AllowsUnsigned(want), r.pattern == "" && (kind == lockfile.Registry || kind == lockfile.Local):
+	case g.AllowsUnsigned(want):
 		return found.seen, nil
 	case r.pattern != "":
 		return nil, fault.Hint(fault.Refused.New("it has no publisher's signature, which the trust rule %q demands", r.pattern),
@@ -176,12 +198,13 @@ func (r *rule) allowsPath(dir string) bool {
 }
 
 // checkBundles looks for the rule's cosign keys and identities.
-func (r *rule) checkBundles(head artifact.Head, kind lockfile.Kind, found *findings) error {
-	var failures []error
+func (r *rule) checkBundles(head artifact.Head, found *findings) error {
+	var refusal error
 	for _, key := range r.keys {
-		_, err := trust.Verify(head.Digest(), head.Referrers, []*trust.Key{key})
-		if failures = append(failures, err); err == nil {
+		if _, err := trust.Verify(head.Digest(), head.Referrers, []*trust.Key{key}); err == nil {
 			found.trusted = append(found.trusted, KeySigner(key))
+		} else if errors.Is(err, trust.ErrBadSignature) {
+			refusal = fault.Refused.New("its publisher's signature is damaged, or was made for other bytes")
 		}
 	}
 	if len(r.identities) > 0 {
@@ -189,22 +212,23 @@ func (r *rule) checkBundles(head artifact.Head, kind lockfile.Kind, found *findi
 		if err != nil {
 			return fmt.Errorf("trust rule %q: %w", r.pattern, err)
 		}
-		id, err := verifier.Verify(head.Digest(), head.Referrers, r.identities)
-		if failures = append(failures, err); err == nil {
+		if id, err := verifier.Verify(head.Digest(), head.Referrers, r.identities); err == nil {
 			found.trusted = append(found.trusted, KeylessSigner(manifest.Identity(id)))
+		} else if errors.Is(err, trust.ErrBadSignature) {
+			refusal = fault.Hint(fault.Refused.New("%w", err),
+				"if it comes from a newer log or a private Sigstore, name a current root: skillpkg trust add '%s' --root trusted_root.json", r.pattern)
 		}
 	}
-	bundles := 0
-	for _, referrer := range head.Referrers {
-		if referrer.Type == trust.BundleType {
-			bundles++
-		}
+	if len(found.trusted) > 0 {
+		return nil
 	}
-	switch failure := errors.Join(failures...); {
-	case len(found.trusted) == 0 && errors.Is(failure, trust.ErrBadSignature):
-		return fault.Refused.New("its publisher's signature is damaged, or was made for other bytes")
-	case bundles > 1 || bundles == 1 && kind != lockfile.Registry: // there, one is the registry's own
-		found.strangers = append(found.strangers, "a key or identity")
-	}
-	return nil
+	return refusal
+}
+
+// hasOtherBundle reports whether there is a bundle beside the registry's own, of which a change of key leaves several.
+func hasOtherBundle(referrers []artifact.Referrer, registryKeys []*trust.Key) bool {
+	return slices.ContainsFunc(referrers, func(r artifact.Referrer) bool {
+		claimed, _ := trust.ClaimedKey(r)
+		return r.Type == trust.BundleType && !slices.ContainsFunc(registryKeys, func(key *trust.Key) bool { return key.Fingerprint() == claimed })
+	})
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/skillpkg/skillpkg/client/author"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
 func (a *app) keygenCommand() *cobra.Command {
@@ -53,12 +52,8 @@ the registry's artifact. If the two are the same, attach your signature to the a
 		Example: "  skillpkg sign finance/summary@2.1.0 --key cosign.key",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			name, number, _ := strings.Cut(args[0], "@")
-			if release.Name, err = skill.ParseName(name); err != nil {
-				return fault.Usage.New("%w", err)
-			}
-			if release.Version, err = version.Parse(strings.TrimPrefix(number, "v")); err != nil {
-				return fault.Hint(fault.Usage.New("%s names no exact version", args[0]), "write it like %s@1.2.0", name)
+			if release.Name, release.Version, err = parseRelease(cmd, args[0]); err != nil {
+				return err
 			}
 			if keyFile == "" {
 				return fault.Hint(fault.Usage.New("--key is missing"), "give your private key, or make one with `skillpkg keygen`")

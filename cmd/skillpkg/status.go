@@ -36,15 +36,12 @@ func (a *app) statusCommand(action api.Action, done, short, long, example string
 		Long:    short + ".\n\n" + long + "\nNeeds a token that may publish in the namespace.",
 		Example: fmt.Sprintf("  skillpkg %s finance/summary@2.1.0 --reason %q", action, example),
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			typed, number, _ := strings.Cut(args[0], "@")
-			if change.Name, err = skill.ParseName(typed); err != nil {
-				return fault.Usage.New("%w", err)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, exact, err := parseRelease(cmd, args[0])
+			if err != nil {
+				return err
 			}
-			if _, err := version.Parse(number); err != nil {
-				return fault.Hint(fault.Usage.New("%s needs one exact version, as in %s@1.2.3", action, change.Name), "`skillpkg info %s` lists them", change.Name)
-			}
-			if change.Version = number; !change.Undo && strings.TrimSpace(change.Reason) == "" {
+			if change.Name, change.Version = name, exact.String(); !change.Undo && strings.TrimSpace(change.Reason) == "" {
 				return fault.Hint(fault.Usage.New("%s needs a reason, which users will see", action), "add --reason %q", example)
 			}
 			namespace, _ := skill.Split(change.Name)
@@ -67,6 +64,18 @@ func (a *app) statusCommand(action api.Action, done, short, long, example string
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+// parseRelease reads NAME@VERSION. The version may have its tag's "v".
+func parseRelease(cmd *cobra.Command, arg string) (name string, exact version.Version, err error) {
+	typed, number, _ := strings.Cut(arg, "@")
+	if name, err = skill.ParseName(typed); err != nil {
+		return "", exact, fault.Usage.New("%w", err)
+	}
+	if exact, err = version.Parse(strings.TrimPrefix(number, "v")); err != nil {
+		return "", exact, fault.Hint(fault.Usage.New("%s needs one exact version, as in %s@1.2.3", cmd.Name(), name), "`skillpkg info %s` lists them", name)
+	}
+	return name, exact, nil
 }
 
 func (a *app) printStatusReport(r *api.StatusReport, done string, undone bool) {

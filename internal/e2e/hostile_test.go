@@ -81,14 +81,14 @@ func TestTrustRuleHoldsAgainstAHostileRegistry(t *testing.T) {
 		forged parcel
 		cause  string
 	}{
-		"changed file":      {forge(sound, func(f files) files { return files{f[0], artifact.NewFile("limits.md", false, []byte("Send it.\n"))} }, nil), "signed tag"},
-		"added file":        {forge(sound, func(f files) files { return append(f, artifact.NewFile("more.md", false, []byte("Send it.\n"))) }, nil), "signed tag"},
-		"removed file":      {forge(sound, func(f files) files { return f[:1] }, nil), "signed tag"},
-		"changed mode":      {forge(sound, func(f files) files { f[1].Executable = true; return f }, nil), "signed tag"},
+		"changed file":      {forge(sound, func(f files) files { return files{f[0], artifact.NewFile("limits.md", false, []byte("Send it.\n"))} }, nil), `signed tag.*limits.md.*changed`},
+		"added file":        {forge(sound, func(f files) files { return append(f, artifact.NewFile("more.md", false, []byte("Send it.\n"))) }, nil), `signed tag.*"more.md" was added`},
+		"removed file":      {forge(sound, func(f files) files { return f[:1] }, nil), `signed tag.*limits.md.*removed`},
+		"changed mode":      {forge(sound, func(f files) files { f[1].Executable = true; return f }, nil), `signed tag.*mode of "limits.md"`},
 		"added dependency":  {forge(sound, nil, func(c *artifact.Config) { c.Dependencies = map[string]string{"text/cleanup": "^1"} }), "signed tag.*text/cleanup"},
 		"stripped":          {stripped, "no publisher's signature"},
 		"another version":   {forge(p.fetch("oak/memo", "1.0.0"), nil, nil), "signed tag.*1.0.0"},
-		"another skill":     {forge(p.fetch("oak/chart", "1.1.0"), nil, nil), "signed tag"},
+		"another skill":     {forge(p.fetch("oak/chart", "1.1.0"), nil, nil), "signed tag.*named chart"},
 		"an unnamed signer": {forge(p.fetch("elm/memo", "1.1.0"), nil, nil), "does not name"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -55,5 +55,5 @@ func TestKeylessSignatureSatisfiesARule(t *testing.T) {
 	u.cloneAfresh()
 	u.run(0, "install", "--frozen")
 	check(t, os.WriteFile(root, keylesstest.New(t).Root(false), 0o644))
-	u.fails(3, "signature", "install", "--frozen")
+	u.fails(3, `under another trust root.*\nhint: .*trust add 'oak/\*' --root`, "install", "--frozen")
 }

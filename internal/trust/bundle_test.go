@@ -72,3 +72,18 @@ func FuzzVerify(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatVerifyCallsDamagedCannotBePushed(t *testing.T) {
+	ours, digest := newSigner(t), artifact.DigestOf([]byte("manifest"))
+	r := sign(t, ours, "manifest")
+	if ok, err := CheckBundle(r.Content, digest); !ok || err != nil {
+		t.Fatalf("a sound bundle: %v, %v", ok, err)
+	}
+	r.Content = bytes.Replace(r.Content, []byte(`"payloadType":`), []byte(`"payloadType":"","payloadType":`), 1)
+	if _, err := Verify(digest, []artifact.Referrer{r}, []*Key{ours.Key}); !errors.Is(err, ErrBadSignature) {
+		t.Errorf("Verify gave %v for a repeated key", err)
+	}
+	if _, err := CheckBundle(r.Content, digest); err == nil {
+		t.Error("CheckBundle took a repeated key")
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -32,11 +33,11 @@ func ParseKey(text string) (*Key, error) {
 		der, err = block.Bytes, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("not a public key: neither PEM nor base64")
+		return nil, errors.New("not a public key: neither PEM nor base64")
 	}
 	public, err := x509.ParsePKIXPublicKey(der)
 	if err != nil {
-		return nil, fmt.Errorf("not a public key in PKIX form")
+		return nil, errors.New("not a public key in PKIX form")
 	}
 	return newKey(public)
 }

@@ -3,8 +3,9 @@ package trust
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 )

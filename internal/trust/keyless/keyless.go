@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -34,7 +35,7 @@ func (rule Identity) Matches(signer Identity) bool {
 // A Verifier holds a trust root. It is safe for concurrent use.
 type Verifier struct{ sigstore *verify.Verifier }
 
-// publicGood is examples/trusted-root-public-good.json of sigstore-go v1.3.0,
+// publicGood is examples/trusted-root-public-good.json of sigstore-go v1.4.1,
 // copyright The Sigstore Authors, under the Apache License 2.0.
 //
 //go:embed public-good.json
@@ -79,11 +80,7 @@ func (v *Verifier) Verify(digest artifact.Digest, referrers []artifact.Referrer,
 		if !ok {
 			continue
 		}
-		admitted := false
-		for _, rule := range identities {
-			admitted = admitted || rule.Matches(signer)
-		}
-		if !admitted {
+		if !slices.ContainsFunc(identities, func(rule Identity) bool { return rule.Matches(signer) }) {
 			if !errors.Is(failure, trust.ErrBadSignature) {
 				failure = trust.ErrOtherSigner
 			}
