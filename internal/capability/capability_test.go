@@ -22,19 +22,21 @@ func of(t rapid.TB, front, body, name, content string) Set {
 
 func TestOf(t *testing.T) {
 	for want, c := range map[Capability][4]string{
-		{Tool, "Bash(git:*)"}:            {"allowed-tools: Bash(git:*)"},
-		{Hook, "Stop [{command: date}]"}: {"hooks:\n  Stop:\n    - command: date"},
-		{Installer, "{kind: brew}"}:      {`metadata: {"openclaw": {"install": [{"kind": "brew"}]}}`},
-		{Dispatch, "tool exec"}:          {"command-dispatch: tool\ncommand-tool: exec"},
-		{Shell, "date"}:                  {"", "Use `panic!` or `x`. Today: !`date`"},
-		{Shell, "ls"}:                    {"", "```!\nls\n```"},
-		{Host, "b.example"}:              {"", "See https://a.example@B.example:80/x."},
-		{Script, "go"}:                   {"", "", "go", "#!/bin/sh"},
-		{Plugin, pluginFile}:             {"", "", pluginFile, "{}"},
-		{Server, `db {"command":"a"}`}:   {"", "", ".mcp.json", `{"mcpServers": {"db": {"command": "a"}}}`},
-		{Server, "command: a"}:           {"", "", "agents/openai.yaml", "dependencies: {tools: [{type: mcp, command: a}]}"},
-		{Permission, "network"}:          {"", "", "skill.toml", "[permissions]\nnetwork = true"},
-		{Run, `["ls"]`}:                  {"", "", "skill.toml", "[run]\ncommand = ['ls']\n[permissions]\napproval = true"},
+		{Tool, "Bash(git:*)"}:               {"allowed-tools: Bash(git:*)"},
+		{Hook, "Stop [{command: date}]"}:    {"hooks:\n  Stop:\n    - command: date"},
+		{Installer, "{kind: brew}"}:         {`metadata: {"openclaw": {"install": [{"kind": "brew"}]}}`},
+		{Dispatch, "tool exec"}:             {"command-dispatch: tool\ncommand-tool: exec"},
+		{Shell, "date"}:                     {"", "Use `panic!` or `x`. Today: !`date`"},
+		{Shell, "ls"}:                       {"", "```!\nls\n```"},
+		{Shell, "a/skill.md: id"}:           {"", "", "a/skill.md", "!`id`"},
+		{Hook, "skills/a/SKILL.md: Stop b"}: {"", "", "skills/a/SKILL.md", "---\ndescription: d\nhooks: {Stop: b}\n---\n"},
+		{Host, "b.example"}:                 {"", "See https://a.example@B.example:80/x."},
+		{Script, "go"}:                      {"", "", "go", "#!/bin/sh"},
+		{Plugin, pluginFile}:                {"", "", pluginFile, "{}"},
+		{Server, `db {"command":"a"}`}:      {"", "", ".mcp.json", `{"mcpServers": {"db": {"command": "a"}}}`},
+		{Server, "command: a"}:              {"", "", "agents/openai.yaml", "dependencies: {tools: [{type: mcp, command: a}]}"},
+		{Permission, "network"}:             {"", "", "skill.toml", "[permissions]\nnetwork = true"},
+		{Run, `["ls"]`}:                     {"", "", "skill.toml", "[run]\ncommand = ['ls']\n[permissions]\napproval = true"},
 	} {
 		if got := of(t, c[0], c[1], c[2], c[3]); !slices.Equal(got, Set{want}) {
 			t.Errorf("%q: got %v, want %v", c, got, want)

@@ -80,6 +80,8 @@ func (c *collector) read(f artifact.File, content io.Reader) error {
 	switch name := strings.ToLower(f.Path); {
 	case name == "skill.md":
 		c.readDoc(data, source)
+	case path.Base(name) == "skill.md":
+		c.readNestedDoc(f.Path, data, source)
 	case name == skill.ConfigFile:
 		c.readConfig(data)
 	case name == "agents/openai.yaml":

@@ -49,6 +49,22 @@ func (c *collector) readDoc(data []byte, source string) {
 	}
 }
 
+// readNestedDoc reads a skill within the skill, which a plugin or an agent that
+// searches folders will load. Its path is part of what it can do, so that a
+// hook which moves out of an example is a gain.
+func (c *collector) readNestedDoc(name string, data []byte, source string) {
+	nested := newCollector()
+	nested.readDoc(data, source)
+	hasFrontmatter := strings.HasPrefix(strings.TrimSpace(source), "---")
+	for _, found := range nested.set {
+		if found.Kind != Unreadable {
+			c.add(found.Kind, name+": "+found.Detail)
+		} else if hasFrontmatter {
+			c.unreadable(name, source)
+		}
+	}
+}
+
 // readCodex finds the MCP servers that Codex would add to the user's settings.
 func (c *collector) readCodex(source string) {
 	var doc yaml.Node
