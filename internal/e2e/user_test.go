@@ -43,10 +43,11 @@ func newUser(t *testing.T, url string) *user {
 // run runs skillpkg in the project, checks its exit code, and returns stdout and stderr.
 func (u *user) run(wantCode int, args ...string) (stdout, stderr string) {
 	u.t.Helper()
+	program := filepath.Join(binaries(u.t), "skillpkg") // building it is no part of the time limit
 	ctx, cancel := context.WithTimeout(u.t.Context(), 2*time.Minute)
 	defer cancel()
 	var out, errOut strings.Builder
-	cmd := exec.CommandContext(ctx, filepath.Join(binaries(u.t), "skillpkg"), args...)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = u.project, u.env, &out, &errOut
 	code, err := exitCode(cmd.Run())
 	check(u.t, err)
