@@ -55,30 +55,40 @@ func (s *Installed) Sum(path string) string {
 // Stream hands read one of Files, of which it may take as much as it likes.
 // What it saw counts only if Stream returns nil, which says that the file still
 // has the content that was verified. Any other path is a fault.NotFound.
-func (s *Installed) Stream(path string, read func(io.Reader) error) error {
+func (s *Installed) Stream(path string, read func(content io.Reader, size int64) error) error {
 	sum := s.Sum(path)
 	if sum == "" {
 		return fault.NotFound.New("%s has no file %.200q", s.Name, path)
 	}
-	if f, err := os.Open(filepath.Join(s.Dir, path)); err == nil {
-		defer f.Close()
-		hash := sha256.New()
-		content := io.TeeReader(f, hash)
-		if err := read(content); err != nil {
-			return fmt.Errorf("%s: %s: %w", s.Name, path, err)
-		}
-		if _, err := io.Copy(io.Discard, content); err == nil && hex.EncodeToString(hash.Sum(nil)) == sum {
-			return nil
-		}
+	changed := func() error { return fault.Refused.New("%s: %s has changed since it was verified", s.Name, path) }
+	f, err := os.Open(filepath.Join(s.Dir, path))
+	if err != nil {
+		return changed()
 	}
-	return fault.Refused.New("%s: %s has changed since it was verified", s.Name, path)
+	defer f.Close()
+	hash := sha256.New()
+	content := io.TeeReader(f, hash)
+	info, err := f.Stat()
+	if err == nil {
+		err = read(content, info.Size())
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", s.Name, path, err)
+	} else if hex.EncodeToString(hash.Sum(nil)) != sum {
+		return changed()
+	}
+	return nil
 }
 
 // ReadFile is Stream for a whole file.
 func (s *Installed) ReadFile(path string) ([]byte, error) {
 	var data bytes.Buffer
-	if err := s.Stream(path, func(r io.Reader) error {
-		_, err := data.ReadFrom(r)
+	if err := s.Stream(path, func(content io.Reader, size int64) error {
+		data.Grow(int(size) + bytes.MinRead)
+		_, err := data.ReadFrom(content)
 		return err
 	}); err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func (p *part) read(name string, file io.Reader, offset int) error {
 
 func (s *server) readPart(ctx context.Context, it item, file string, offset int) (*mcp.CallToolResult, error) {
 	var p part
-	if err := it.Stream(file, func(r io.Reader) error { return p.read(file, r, offset) }); err != nil {
+	if err := it.Stream(file, func(r io.Reader, _ int64) error { return p.read(file, r, offset) }); err != nil {
 		return nil, fault.Hint(err, "load_skill lists a skill's files; one in a sibling is read under the sibling's name")
 	} else if offset > p.size {
 		return nil, fault.Usage.New("%s: %s ends at offset %d", it.Name, file, p.size)

@@ -66,13 +66,14 @@ func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 		return nil, err
 	}
 	var data []byte
-	if err := it.Stream(path, func(r io.Reader) (err error) {
-		data, err = io.ReadAll(io.LimitReader(r, resourceBytes+1))
+	if err := it.Stream(path, func(r io.Reader, size int64) (err error) {
+		if size > resourceBytes {
+			return fault.TooLarge.New("over the limit of %d MiB for a resource; read_skill_file gives it in parts", resourceBytes>>20)
+		}
+		data, err = io.ReadAll(r)
 		return err
 	}); err != nil {
 		return nil, err
-	} else if len(data) > resourceBytes {
-		return nil, fault.TooLarge.New("%s: %s is over the limit of %d MiB for a resource; read_skill_file gives it in parts", it.Name, path, resourceBytes>>20)
 	}
 	contents := &mcp.ResourceContents{MIMEType: http.DetectContentType(data), Blob: data}
 	if len(data) > 0 && utf8.Valid(data) && !text.IsBinary(path, data) {
@@ -169,9 +170,9 @@ func (it item) entry() (entry, error) {
 	}
 	for _, path := range it.served() {
 		file := entryFile{URI: it.uri + escape(path), Digest: "sha256:" + it.Sum(path)}
-		if err := it.Stream(path, func(r io.Reader) (err error) {
-			file.Size, err = io.Copy(io.Discard, r)
-			return err
+		if err := it.Stream(path, func(_ io.Reader, size int64) error {
+			file.Size = size
+			return nil
 		}); err != nil {
 			return e, err
 		}
