@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
@@ -58,7 +57,7 @@ func (p *Project) Push(ctx context.Context, target string, names []string) (*Pus
 	pushed, repos := map[string]*Pushed{}, map[string]*ocifetch.Repository{}
 	for i, e := range entries {
 		address := prefix + "/" + skill.OCIName(e.Name)
-		if repos[e.Name], err = ocifetch.Open(address, cmp.Or(j.Settings.Timeout, 30*time.Second)); err != nil {
+		if repos[e.Name], err = j.openRepository(address); err != nil {
 			return nil, err
 		}
 		_, direct := j.manifest.Dependencies[e.Name]
@@ -162,23 +161,4 @@ func (j *job) carryTrust(e *lockfile.Entry, rules map[string]manifest.Rule) bool
 		rules[namespace+"/*"] = manifest.Rule{Keys: j.manifest.Registries[e.Registry].Keys}
 	}
 	return true
-}
-
-// pushedName returns NAMESPACE/NAME for an address that ends so, as those of
-// Push do, if the artifact agrees. Else it returns "".
-func (j *job) pushedName(ctx context.Context, address, ref string) (string, error) {
-	parts := strings.Split(address, "/")
-	if len(parts) < 4 || j.Offline {
-		return "", nil
-	}
-	name, invalid := skill.FromOCIName(strings.Join(parts[len(parts)-2:], "/"))
-	repo, err := ocifetch.Open(address, cmp.Or(j.Settings.Timeout, 30*time.Second))
-	if err != nil || invalid != nil {
-		return "", err
-	}
-	namespace, err := repo.Namespace(ctx, ref)
-	if !strings.HasPrefix(name, namespace+"/") {
-		return "", err
-	}
-	return name, nil
 }

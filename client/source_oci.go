@@ -34,8 +34,12 @@ type ociSource struct {
 	heads   map[artifact.Digest]artifact.Head // what load has read, for download
 }
 
+func (j *job) openRepository(address string) (*ocifetch.Repository, error) {
+	return ocifetch.Open(address, cmp.Or(j.Settings.Timeout, 30*time.Second))
+}
+
 func (j *job) openOCI(address string) (source, error) {
-	repo, err := ocifetch.Open(address, cmp.Or(j.Settings.Timeout, 30*time.Second))
+	repo, err := j.openRepository(address)
 	return &ociSource{j, address, repo, map[artifact.Digest]artifact.Head{}}, err
 }
 
@@ -230,4 +234,23 @@ func (j *job) warnOfRequires(a *admitted) {
 				"if you trust it: skillpkg install%s oci://%s", j.globalFlag(), reference))
 		}
 	}
+}
+
+// pushedName returns NAMESPACE/NAME for an address that ends so, as those of
+// Push do, if the artifact agrees. Else it returns "".
+func (j *job) pushedName(ctx context.Context, address, ref string) (string, error) {
+	parts := strings.Split(address, "/")
+	if len(parts) < 4 || j.Offline {
+		return "", nil
+	}
+	name, invalid := skill.FromOCIName(strings.Join(parts[len(parts)-2:], "/"))
+	repo, err := j.openRepository(address)
+	if err != nil || invalid != nil {
+		return "", err
+	}
+	namespace, err := repo.Namespace(ctx, ref)
+	if !strings.HasPrefix(name, namespace+"/") {
+		return "", err
+	}
+	return name, nil
 }

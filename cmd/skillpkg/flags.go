@@ -46,3 +46,12 @@ func (a *app) connect(namespace string) (*remote.Client, error) {
 }
 
 var errNoRegistry = errors.New("no registry is named")
+
+// registryGroup returns a group whose commands take --registry and --json.
+func (a *app) registryGroup(use, short string, commands ...*cobra.Command) *cobra.Command {
+	for _, cmd := range commands {
+		a.registryFlag(cmd)
+		a.jsonFlag(cmd)
+	}
+	return group(use, short, commands...)
+}

@@ -5,8 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillpkg/skillpkg/client"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/console"
+	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
 func (a *app) namespaceCommand() *cobra.Command {
@@ -86,4 +88,50 @@ func (a *app) namespaceListCommand() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func (a *app) namespaceRequireCommand() *cobra.Command {
+	var none bool
+	cmd := &cobra.Command{
+		Use:   "require NS [KEYFILE]...",
+		Short: "Publish only tags that one of these keys signed",
+		Long: `Publish only tags that one of these keys signed. The keys replace those listed before; with
+none given, the list is shown. A file holds SSH or OpenPGP public keys, or is git's allowed_signers.`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if none && len(args) > 1 {
+				return fault.Usage.New("give key files or --none, not both")
+			}
+			var replacement *api.TagKeys
+			if none || len(args) > 1 {
+				keys, warnings, err := client.ReadTagKeys(args[1:])
+				if err != nil {
+					return err
+				}
+				for _, warning := range warnings {
+					a.Warn(warning)
+				}
+				replacement = &api.TagKeys{Keys: keys}
+			}
+			registry, err := a.connect(args[0])
+			if err != nil {
+				return err
+			}
+			rule, err := registry.TagKeys(cmd.Context(), args[0], replacement)
+			if err != nil || a.json {
+				return a.jsonUnless(err, rule)
+			}
+			if len(rule.Signers) == 0 {
+				a.Printf("%s takes any tag, signed or not.", args[0])
+				return nil
+			}
+			a.Printf("%s takes only tags signed by:", args[0])
+			for _, signer := range rule.Signers {
+				a.Printf("  %s", signer)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&none, "none", false, "lift the rule")
+	return cmd
 }

@@ -15,12 +15,8 @@ import (
 )
 
 func (a *app) repoCommand() *cobra.Command {
-	commands := []*cobra.Command{a.repoAddCommand(), a.repoSyncCommand(), a.repoListCommand(), a.repoRemoveCommand(), a.repoWebhookCommand()}
-	for _, cmd := range commands {
-		a.registryFlag(cmd)
-		a.jsonFlag(cmd)
-	}
-	return group("repo", "Manage the git repositories that a registry publishes", commands...)
+	return a.registryGroup("repo", "Manage the git repositories that a registry publishes",
+		a.repoAddCommand(), a.repoSyncCommand(), a.repoListCommand(), a.repoRemoveCommand(), a.repoWebhookCommand())
 }
 
 func (a *app) repoAddCommand() *cobra.Command {
@@ -73,7 +69,7 @@ Adding a repository again syncs it, and changes only the flags that you give:
 	}
 	cmd.Flags().StringVar(&namespace, "namespace", "", "the `NAMESPACE` that its skills go in")
 	cmd.Flags().BoolVar(&public, "public", false, "let anyone read the namespace")
-	cmd.Flags().BoolVar(&snapshots, "snapshots", false, "also publish the default branch when a skill changes")
+	cmd.Flags().BoolVar(&snapshots, "snapshots", false, "if it has no release tag, publish the default branch when a skill changes")
 	cmd.Flags().StringVar(&tagPrefix, "tag-prefix", "", "follow only tags that start with this `PREFIX`")
 	cmd.Flags().StringVar(&replaces, "replaces", "", "take over the names of the removed repository at this `URL`")
 	_ = cmd.MarkFlagRequired("namespace")
@@ -136,15 +132,8 @@ func (a *app) noRepos() {
 	a.Notef("No repositories yet. Add one with `skillpkg repo add URL --namespace NS`.")
 }
 
-func visibility(repo api.Repo) string {
-	if repo.Public {
-		return "public"
-	}
-	return "private"
-}
-
 func (a *app) printSync(report api.SyncReport) {
-	a.Printf("%s (%s) from %s", console.Bold(report.Namespace), visibility(report.Repo), report.URL)
+	a.Printf("%s (%s) from %s", console.Bold(report.Namespace), api.Visibility(report.Public), report.URL)
 	versions := 0
 	for _, p := range report.Published {
 		versions += len(p.Versions)
@@ -196,7 +185,7 @@ func (a *app) repoListCommand() *cobra.Command {
 			var rows [][]console.Styled
 			for _, repo := range repos {
 				rows = append(rows, []console.Styled{
-					console.Bold(repo.Namespace), console.Plain(visibility(repo)), console.Plain(repo.URL),
+					console.Bold(repo.Namespace), console.Plain(api.Visibility(repo.Public)), console.Plain(repo.URL),
 					console.Plain(console.Count(repo.Skills, "skill") + ", " + console.Count(repo.Versions, "version")), syncState(repo),
 				})
 			}

@@ -12,15 +12,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
-// registryGroup returns a group whose commands take --registry and --json.
-func (a *app) registryGroup(use, short string, commands ...*cobra.Command) *cobra.Command {
-	for _, cmd := range commands {
-		a.registryFlag(cmd)
-		a.jsonFlag(cmd)
-	}
-	return group(use, short, commands...)
-}
-
 func (a *app) tokenCommand() *cobra.Command {
 	return a.registryGroup("token", "Manage a registry's tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
 }

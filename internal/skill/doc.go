@@ -75,7 +75,7 @@ func Parse(data []byte, folder string) (*Doc, error) {
 		return nil, err
 	}
 	root, repaired := front.parse()
-	d := &Doc{Body: front.body, BodyLine: front.line + len(front.lines) + 1, Fields: fieldsOf(root), Repaired: repaired}
+	d := &Doc{Body: front.body, BodyLine: front.line + len(front.lines) + 1, Fields: Entries(root), Repaired: repaired}
 	d.RawName = front.text(d.Field("name"))
 	d.Description = front.text(d.Field("description"))
 	d.License = scalar(d.Field("license"))
@@ -91,7 +91,7 @@ func Parse(data []byte, folder string) (*Doc, error) {
 		return nil, err
 	}
 	size := 0
-	for _, f := range fieldsOf(d.Field("metadata")) {
+	for _, f := range Entries(d.Field("metadata")) {
 		if f.Value.Kind == yaml.ScalarNode {
 			if size += len(f.Value.Value); size > 2*MaxFrontmatterBytes {
 				return nil, fault.TooLarge.New("aliases take the frontmatter over its limit of %d KiB", MaxFrontmatterBytes>>10)
@@ -130,7 +130,7 @@ func (d *Doc) findSiblings() []Sibling {
 		}
 	}
 	add(items(d.Field("depends-on"), splitNames), false)
-	add(items(child(d.Field("metadata"), "openclaw", "requires", "skills"), splitNames), false)
+	add(items(Child(d.Field("metadata"), "openclaw", "requires", "skills"), splitNames), false)
 	add(linkedFolders(d.Description), true)
 	add(linkedFolders(d.Body), true)
 	return all

@@ -185,9 +185,9 @@ func unalias(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// fieldsOf lists a mapping's entries. Those merged in with << come first, so
+// Entries lists a mapping's entries. Those merged in with << come first, so
 // that the mapping's own win.
-func fieldsOf(n *yaml.Node) []Field {
+func Entries(n *yaml.Node) []Field {
 	var all []Field
 	seen := map[*yaml.Node]bool{}
 	var add func(n *yaml.Node)
@@ -216,10 +216,10 @@ func fieldsOf(n *yaml.Node) []Field {
 	return all
 }
 
-// child follows keys down through mappings.
-func child(n *yaml.Node, keys ...string) *yaml.Node {
+// Child follows keys down through mappings, and returns nil where one is missing.
+func Child(n *yaml.Node, keys ...string) *yaml.Node {
 	for _, key := range keys {
-		n = (&Doc{Fields: fieldsOf(n)}).Field(key)
+		n = (&Doc{Fields: Entries(n)}).Field(key)
 	}
 	return n
 }
