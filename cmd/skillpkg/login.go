@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"io"
+	"net"
 	"os"
 	"strings"
 	"time"
@@ -20,7 +22,11 @@ import (
 // connectTo is connect for a command that takes the registry as its argument, where a bare host will do.
 func (a *app) connectTo(args []string) (*remote.Client, error) {
 	if a.registry = cmp.Or(strings.Join(args, ""), a.registry); a.registry != "" && !strings.Contains(a.registry, "://") {
-		a.registry = "https://" + a.registry
+		scheme := "https://"
+		if host, _, err := net.SplitHostPort(a.registry); err == nil && remote.IsLoopback(host) {
+			scheme = "http://" // as the registry listens by default
+		}
+		a.registry = scheme + a.registry
 	}
 	return a.connect("")
 }
@@ -47,7 +53,7 @@ The token comes from a prompt, or from stdin if that is a pipe or a file.`,
 			}
 			fromEnvironment := a.tokenIsFromEnvironment(registry)
 			if !status {
-				if registry.Token, err = a.readToken(registry.URL, fromStdin); err != nil {
+				if registry.Token, err = a.readToken(cmd.Context(), registry.URL, fromStdin); err != nil {
 					return err
 				}
 			}
@@ -76,10 +82,15 @@ The token comes from a prompt, or from stdin if that is a pipe or a file.`,
 	return cmd
 }
 
-func (a *app) readToken(url string, fromStdin bool) (token string, err error) {
+// readSecret reads a token or the like from stdin.
+func readSecret(ctx context.Context) ([]byte, error) {
+	return interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 4096)) })
+}
+
+func (a *app) readToken(ctx context.Context, url string, fromStdin bool) (token string, err error) {
 	var typed []byte
 	if fromStdin || !term.IsTerminal(int(os.Stdin.Fd())) {
-		typed, err = io.ReadAll(io.LimitReader(os.Stdin, 4096))
+		typed, err = readSecret(ctx)
 	} else if a.CanAsk() {
 		typed, err = a.AskSecret("Token for " + url + ":")
 	}

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillpkg/skillpkg/client"
 	"github.com/skillpkg/skillpkg/client/settings"
 	"github.com/skillpkg/skillpkg/internal/buildinfo"
 	"github.com/skillpkg/skillpkg/internal/console"
@@ -39,17 +39,18 @@ type app struct {
 
 func (a *app) run(ctx context.Context) int {
 	defer a.Close()
+	a.Interrupted = ctx.Done()
 	cmd, err := a.rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
-	if !a.parsed && strings.Contains(err.Error(), "arg(s)") { // cobra's words name no argument
-		err = fault.Usage.New("wrong number of arguments: write `%s`", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
-	} else if !a.parsed {
-		err = fault.Usage.New("%w", err)
-	}
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		err = errors.New("interrupted")
+	case !a.parsed:
+		err = explainUsage(cmd, err)
+	case errors.Is(err, client.ErrNoProject) && cmd.Flags().Lookup("global") != nil:
+		err = fault.Hint(err, "for your own skills, for all projects, add -g")
 	}
 	if fault.KindOf(err) == fault.Usage && len(fault.Hints(err)) == 0 {
 		err = fault.Hint(err, "see `%s --help`", cmd.CommandPath())
@@ -88,16 +89,12 @@ func (a *app) rootCommand() *cobra.Command {
 
 // group returns a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, SuggestionsMinimumDistance: 2}
+	cmd := &cobra.Command{Use: use, Short: short}
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil
 		}
-		err := fault.Usage.New("%s has no command %q", cmd.CommandPath(), args[0])
-		if like := cmd.SuggestionsFor(args[0]); len(like) > 0 {
-			return fault.Hint(err, "did you mean `%s %s`?", cmd.CommandPath(), like[0])
-		}
-		return err
+		return errNoCommand(cmd, args[0])
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(commands...)

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"io"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/skillpkg/skillpkg/client/remote"
+	"github.com/skillpkg/skillpkg/client/settings"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/console"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -53,11 +51,11 @@ func (a *app) repoWebhookCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("rotate", "secret-stdin")
 	return a.onRepo(cmd, func(registry *remote.Client, ref api.RepoRef) error {
 		if request.RepoRef = ref; fromStdin {
-			secret, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 4096))
+			secret, err := readSecret(cmd.Context())
 			if err != nil {
 				return err
 			}
-			if request.Secret = strings.TrimSpace(strings.TrimPrefix(string(secret), "\ufeff")); request.Secret == "" {
+			if request.Secret = settings.CleanToken(string(secret)); request.Secret == "" {
 				return fault.Usage.New("standard input holds no secret")
 			}
 		}

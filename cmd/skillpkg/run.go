@@ -42,12 +42,7 @@ what its [permissions] name. Input and output are checked against its schema.jso
 				return a.failEarly(&runner.Error{Code: runner.InvalidInput, Message: err.Error()}, err)
 			}
 			if opts.Warn = a.Warn; a.AskOnTerminal() {
-				opts.Approve = func(summary string) bool {
-					yes, err := interruptible(cmd.Context(), func() (bool, error) {
-						return a.Confirm("Run it?", strings.Split(summary, "\n")...), nil
-					})
-					return yes && err == nil
-				}
+				opts.Approve = func(summary string) bool { return a.Confirm("Run it?", strings.Split(summary, "\n")...) }
 			}
 			if !detach {
 				result := p.Run(cmd.Context(), s, opts)

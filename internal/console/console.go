@@ -20,6 +20,9 @@ import (
 
 // A Console prints to a person or a pipe. It is safe for concurrent use.
 type Console struct {
+	// Interrupted, once closed, ends the wait for an answer.
+	Interrupted <-chan struct{}
+
 	mu       sync.Mutex
 	out, err stream
 	in       *bufio.Reader

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 )
@@ -43,5 +45,20 @@ func TestParagraphWrapsAndKeepsItsMarks(t *testing.T) {
 	c.Paragraph(Plain("Reconcile \x1b[31mthe "), Yellow("general ledger"), Plain("s 整理会议纪要和报表"))
 	if want := "  Reconcile the\n  \x1b[33mgeneral ledger\x1b[0ms 整理\n  会议纪要和报表\n"; out.String() != want {
 		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestAnInterruptEndsAQuestion(t *testing.T) {
+	silent, keyboard := io.Pipe()
+	defer keyboard.Close()
+	var out strings.Builder
+	interrupted := make(chan struct{})
+	c := &Console{Interrupted: interrupted, err: stream{w: &out}, in: bufio.NewReader(silent), canAsk: true}
+	go func() {
+		_, _ = io.WriteString(keyboard, "y") // returns once the question reads it
+		close(interrupted)
+	}()
+	if c.Confirm("First?") || c.Confirm("Second?") || out.String() != "First? [y/N] \n" {
+		t.Errorf("got a yes, or the output %q", out.String())
 	}
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -24,7 +23,8 @@ func (c *Console) AskSecret(prompt string) ([]byte, error) {
 		io.Writer
 	}{byteByByte{c.in}, c.err.w}, "").ReadPassword(Clean(prompt) + " ")
 	if errors.Is(err, io.EOF) {
-		err = context.Canceled
+		c.write(c.err, "\r\n")
+		err = errors.New("interrupted")
 	}
 	return []byte(line), err
 }
