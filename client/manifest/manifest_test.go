@@ -100,6 +100,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[dependencies]\n\"a/b\" = { versiom = \"1\" }\n":  `skillpkg.toml:2: unknown key "versiom" [did you mean "version"?]`,
 		"[dependencies]\n\"a/b\" = \"^^1\"\n":              "skillpkg.toml:2",
 		"[dependencies]\n\"a/b\" = \"1\"\n\"A/b\" = \"2\"": "the same skill",
+		"[dependencies]\nagents = [\"codex\"]":             "skillpkg.toml:2: dependencies.agents must be text in quotes",
 		"[registries.corp]\nurl = \"https://a.example\"":   "lists no namespaces",
 	} {
 		_, err := Parse([]byte(source))

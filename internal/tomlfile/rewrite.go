@@ -145,7 +145,7 @@ func (r *rewriter) change(old, item Item) error {
 
 func (r *rewriter) set(key []string, value string) error {
 	if l, ok := r.values[id(key)]; ok {
-		r.splices = append(r.splices, splice{l.value[0], l.value[1], value})
+		r.splices = append(r.splices, splice{l.value[0], l.value[1], revise(r.source[l.value[0]:l.value[1]], value)})
 		return nil
 	}
 	if err := r.checkNotInline(key); err != nil {

@@ -3,6 +3,7 @@
 package tomlfile
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -19,10 +22,19 @@ import (
 
 // Decode reads data into v. Errors start with name and the line. A key that v
 // has no field for is an error, with the nearest right key as a hint.
-func Decode(name string, data []byte, v any) error {
+func Decode(name string, data []byte, v any) error { return decode(name, data, v, true) }
+
+// DecodePart is Decode for another tool's file, whose other keys are passed over.
+func DecodePart(name string, data []byte, v any) error { return decode(name, data, v, false) }
+
+func decode(name string, data []byte, v any, strict bool) error {
 	source, err := text.Decode(data)
 	if err == nil {
-		err = toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(v)
+		decoder := toml.NewDecoder(strings.NewReader(source))
+		if strict {
+			decoder.DisallowUnknownFields()
+		}
+		err = decoder.Decode(v)
 	}
 	if err == nil {
 		return nil
@@ -32,7 +44,7 @@ func Decode(name string, data []byte, v any) error {
 	if !ok {
 		return fault.Invalid.New("%s: %s", name, cause)
 	}
-	line, _ := bad.Position()
+	line, column := bad.Position()
 	_, unknown := errors.AsType[*toml.StrictMissingError](err)
 	if unknown {
 		cause = fmt.Sprintf("unknown key %q", strings.Join(bad.Key(), "."))
@@ -40,17 +52,36 @@ func Decode(name string, data []byte, v any) error {
 	// The library words its errors in terms of Go's types, and drops part of
 	// a key inside an inline table, so look for the flaw again.
 	var doc map[string]any
-	if toml.Unmarshal([]byte(source), &doc) == nil {
-		for _, f := range flaws(reflect.TypeOf(v), doc, nil) {
-			switch key := f.path[len(f.path)-1]; {
-			case unknown && f.want == "" && slices.Contains(bad.Key(), key):
-				return hintKey(fault.Invalid.New("%s:%d: unknown key %q", name, line, key), key, f.in)
-			case !unknown && f.want != "" && len(bad.Key()) > 0 && slices.Contains(f.path, bad.Key()[len(bad.Key())-1]):
-				return fault.Invalid.New("%s:%d: %s must be %s", name, line, strings.Join(f.path, "."), f.want)
-			}
+	if toml.Unmarshal([]byte(source), &doc) != nil {
+		return fault.Invalid.New("%s:%d: %s", name, line, cmp.Or(commonSlip(source, line, column), cause))
+	}
+	for _, f := range flaws(reflect.TypeOf(v), doc, nil) {
+		switch key := f.path[len(f.path)-1]; {
+		case unknown && f.want == "" && slices.Contains(bad.Key(), key):
+			return hintKey(fault.Invalid.New("%s:%d: unknown key %q", name, line, key), key, f.in)
+		case !unknown && f.want != "" && len(bad.Key()) > 0 && slices.Contains(f.path, bad.Key()[len(bad.Key())-1]):
+			return fault.Invalid.New("%s:%d: %s must be %s", name, line, strings.Join(f.path, "."), f.want)
 		}
 	}
 	return fault.Invalid.New("%s:%d: %s", name, line, cause)
+}
+
+// commonSlip names the cause of a syntax error, where the library's words would not.
+func commonSlip(source string, line, column int) string {
+	lines := strings.Split(source, "\n")
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
+		return ""
+	}
+	rest := lines[line-1][column-1:]
+	switch r, _ := utf8.DecodeRuneInString(rest); {
+	case strings.HasPrefix(rest, "<<<<<<<"):
+		return "a merge conflict starts here"
+	case r > unicode.MaxASCII: // the library shows its first byte
+		return fmt.Sprintf("unexpected character %q (%U) outside plain quotes", r, r)
+	case strings.ContainsRune("/^~<>*", r):
+		return fmt.Sprintf(`unexpected character %q: names and ranges go in quotes, as in "finance/summary" = "^2"`, r)
+	}
+	return ""
 }
 
 func hintKey(err error, key string, in reflect.Type) error {
@@ -80,6 +111,9 @@ func flaws(t reflect.Type, value any, path []string) []flaw {
 	case kind == reflect.Pointer:
 		return flaws(t.Elem(), value, path)
 	case !isTable && reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		if isList {
+			return []flaw{{path: path, want: "text in quotes"}}
+		}
 	case isList && kind == reflect.Slice:
 		for _, item := range list {
 			for _, f := range flaws(t.Elem(), item, path) {

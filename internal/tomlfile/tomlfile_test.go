@@ -23,6 +23,10 @@ func TestErrors(t *testing.T) {
 		"colour = 1":                            `a.toml:1: unknown key "colour" [the keys here are agents, named, listed]`,
 		"agents = 'codex'":                      `a.toml:1: agents must be a list`,
 		"[named.a]\nversion = 1.2":              `a.toml:2: named.a.version must be text in quotes`,
+		"[named]\na/b = '1'":                    `a.toml:2: unexpected character '/': names and ranges go in quotes`,
+		"agents = ['é', “a”]":                   `a.toml:1: unexpected character '“' (U+201C)`,
+		"agents =\u00a0[]":                      `a.toml:1: unexpected character '\u00a0'`,
+		"\n<<<<<<< HEAD\n":                      `a.toml:2: a merge conflict`,
 		"agents = []\nagents = []":              `a.toml:2: `,
 		"\n\nagents = [codex]":                  `a.toml:3: `,
 	} {
