@@ -26,14 +26,14 @@ func (p *Project) importFiles(paths []string) ([]importFile, error) {
 	formats := importer.Formats()
 	var known []string
 	for _, format := range formats {
-		if len(paths) > 0 || format.Global == p.Global {
+		if len(paths) > 0 || p.Global && format.Global || !p.Global && format.Project {
 			known = append(known, format.File)
 		}
 	}
 	if len(paths) == 0 {
 		if paths = p.findImportable(known); len(paths) == 0 {
 			err := fault.NotFound.New("nothing to import: found no %s", strings.Join(known, ", "))
-			return nil, fault.Hint(err, "name a file with `skillpkg import FILE`; -g imports the skills CLI's global skills")
+			return nil, fault.Hint(err, "name a file with `skillpkg import FILE`; -g imports the skills in your home folder")
 		}
 	}
 	var files []importFile

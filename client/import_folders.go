@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/importer"
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
@@ -122,7 +123,9 @@ func (j *importJob) claimFolders(e *lockfile.Entry, wanted, plain installer.List
 		target := realPath(path, 0)
 		isLink := target != path && slices.Contains(paths, target) // its files are judged where they lie
 		_, ours := j.workspace.State[path]
-		edits := slices.DeleteFunc(plain.Edits(actual), func(e installer.Edit) bool { return e.How == "deleted" && importer.Dropped(e.Path) })
+		edits := slices.DeleteFunc(plain.Edits(actual), func(e installer.Edit) bool {
+			return e.How == "deleted" && importer.Dropped(e.Path) || e.How == "edited" && linksToCopy(path, e.Path, plain)
+		})
 		switch {
 		case ours, folder.Empty(), !isLink && slices.Equal(actual, wanted):
 		case isLink, len(edits) == 0:
@@ -135,6 +138,18 @@ func (j *importJob) claimFolders(e *lockfile.Entry, wanted, plain installer.List
 		}
 	}
 	return nil
+}
+
+// linksToCopy reports whether a folder's file is a link to the wanted bytes. dotagents
+// installs a repository's symlinks as links into its cache.
+func linksToCopy(dir, name string, wanted installer.Listing) bool {
+	info, err := os.Stat(filepath.Join(dir, name))
+	if err != nil || !info.Mode().IsRegular() || info.Size() > artifact.MaxBytes {
+		return false
+	}
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	sum := artifact.DigestOf(data).Hex()
+	return err == nil && slices.ContainsFunc(wanted, func(f installer.FileSum) bool { return f.Path == name && f.Sum == sum })
 }
 
 func (j *importJob) warnOfArrival(a arrival) {

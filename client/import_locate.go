@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/skillpkg/skillpkg/client/gitfetch"
@@ -19,6 +20,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/client/ocifetch"
 	"github.com/skillpkg/skillpkg/client/spec"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -246,13 +248,6 @@ func (s *gitSource) stillMatches(hash string, tree gitTree, o offered) (bool, er
 	if hash == "" {
 		return true, nil
 	}
-	if !plumbing.IsHash(hash) {
-		pkg, err := tree.Pack(o.Skill)
-		if err != nil {
-			return false, err
-		}
-		return importer.HashMatches(hash, pkg.Files)
-	}
 	commit, err := object.GetCommit(s.repo.Storer(), plumbing.NewHash(tree.commit.ID))
 	if err != nil {
 		return false, err
@@ -263,6 +258,19 @@ func (s *gitSource) stillMatches(hash string, tree gitTree, o offered) (bool, er
 	}
 	if errors.Is(err, object.ErrDirectoryNotFound) {
 		return false, nil // the path leads through a link
+	} else if err != nil || plumbing.IsHash(hash) {
+		return err == nil && folder.Hash.String() == hash, err
 	}
-	return err == nil && folder.Hash.String() == hash, err
+	// Not the packed files: the hash leaves out symlinks, and covers what the packer excludes.
+	var files []artifact.File
+	err = folder.Files().ForEach(func(f *object.File) error {
+		if f.Mode != filemode.Symlink {
+			files = append(files, artifact.File{Path: f.Name, Size: f.Size, Open: f.Reader})
+		}
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	return importer.HashMatches(hash, files, o.Path == ".")
 }

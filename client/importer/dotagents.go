@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 type dotagentsLocked struct {
@@ -28,7 +26,7 @@ func parseDotagents(file, lockFile source) (*Result, error) {
 	}
 	var keys map[string]any
 	var lock struct{ Skills map[string]dotagentsLocked }
-	if err := cmp.Or(file.decode(toml.Unmarshal, &m), file.decode(toml.Unmarshal, &keys), lockFile.decode(toml.Unmarshal, &lock)); err != nil {
+	if err := cmp.Or(file.decodeTOML(&m), file.decodeTOML(&keys), lockFile.decodeTOML(&lock)); err != nil {
 		return nil, err
 	}
 	if m.Version != 1 {

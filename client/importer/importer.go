@@ -10,11 +10,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/text"
+	"github.com/skillpkg/skillpkg/internal/tomlfile"
 )
 
 // MaxFileBytes bounds one imported file.
@@ -57,9 +57,10 @@ func (r *Result) skip(what, why string, args ...any) {
 
 // A Format is one tool's files.
 type Format struct {
-	File   string
-	Lock   string // the optional file beside it
-	Global bool   // it describes the user's skills, not a project's
+	File string
+	Lock string // the optional file beside it
+	// Where the tool keeps it: in a project, or in the user's ~/.agents.
+	Project, Global bool
 
 	parse func(file, lock source) (*Result, error)
 }
@@ -67,10 +68,10 @@ type Format struct {
 // Formats lists what can be imported. Those that record commits come first.
 func Formats() []Format {
 	return []Format{
-		{File: "apm.yml", Lock: "apm.lock.yaml", parse: parseAPM},
-		{File: "agents.toml", Lock: "agents.lock", parse: parseDotagents},
-		{File: "toolhive.lock.yaml", parse: parseToolHive},
-		{File: "skills-lock.json", parse: parseSkills},
+		{File: "apm.yml", Lock: "apm.lock.yaml", Project: true, parse: parseAPM},
+		{File: "agents.toml", Lock: "agents.lock", Project: true, Global: true, parse: parseDotagents},
+		{File: "toolhive.lock.yaml", Project: true, parse: parseToolHive},
+		{File: "skills-lock.json", Project: true, parse: parseSkills},
 		{File: ".skill-lock.json", Global: true, parse: parseSkills},
 	}
 }
@@ -104,17 +105,23 @@ func (s source) decode(unmarshal func([]byte, any) error, v any) error {
 		return fault.Invalid.New("%s has a merge conflict", s.name)
 	}
 	err = unmarshal([]byte(content), v)
+	lineAt := func(offset int64) int { return 1 + strings.Count(content[:min(int(offset), len(content))], "\n") }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fault.Invalid.New("%s:%d: %w", s.name, 1+strings.Count(content[:min(int(syntax.Offset), len(content))], "\n"), err)
-	} else if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		return fault.Invalid.New("%s:%d: %w", s.name, line, err)
+		return fault.Invalid.New("%s:%d: %w", s.name, lineAt(syntax.Offset), err)
+	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fault.Invalid.New("%s:%d: %s is of the wrong type: %s", s.name, lineAt(mismatch.Offset), cmp.Or(mismatch.Field, "the file"), mismatch.Value)
+	} else if fault.KindOf(err) == fault.Invalid {
+		return err // tomlfile has worded it
 	} else if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return fault.Invalid.New("%s: %s", s.name, mismatch.Errors[0])
 	} else if err != nil {
 		return fault.Invalid.New("%s: %w", s.name, err)
 	}
 	return nil
+}
+
+func (s source) decodeTOML(v any) error {
+	return s.decode(func(data []byte, v any) error { return tomlfile.DecodePart(s.name, data, v) }, v)
 }
 
 func (s source) errVersion(got, newest int) error {

@@ -160,11 +160,18 @@ func TestHashMatches(t *testing.T) {
 	for name := range strings.FieldsSeq("metadata.json scripts/a.sh scripts-b.txt Refs/B.md Refs/a.md _x/1 .env é.md 10.md 2.md a_b a-b a.b 数据.md") {
 		files = append(files, artifact.NewFile(name, false, []byte(name+"\n")))
 	}
-	if ok, err := HashMatches(hash, files); !ok || err != nil {
+	if ok, err := HashMatches(hash, files, false); !ok || err != nil {
 		t.Errorf("the same files: %v, %v", ok, err)
 	}
-	if ok, _ := HashMatches(hash, files[:5]); ok {
+	if ok, _ := HashMatches(hash, files[:5], false); ok {
 		t.Error("other files match")
+	}
+	doc, _ := files[0].Read()
+	docOnly := artifact.DigestOf(append([]byte("SKILL.md"), doc...)).Hex()
+	for _, atRoot := range []bool{true, false} {
+		if ok, _ := HashMatches(docOnly, files, atRoot); ok != atRoot {
+			t.Errorf("at the root %v, the hash of SKILL.md alone gives %v", atRoot, ok)
+		}
 	}
 }
 

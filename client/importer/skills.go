@@ -71,11 +71,11 @@ func below(file, dir string) bool { return strings.Contains("/"+file, "/"+dir+"/
 
 // HashMatches reports whether files are those of which the skills CLI took
 // hash, a SHA-256 over their paths and contents in the order of JavaScript's
-// localeCompare.
-func HashMatches(hash string, files []artifact.File) (bool, error) {
+// localeCompare. For a skill at the root, older releases hashed only SKILL.md.
+func HashMatches(hash string, files []artifact.File, atRoot bool) (bool, error) {
 	order := collate.New(language.English)
 	files = slices.SortedFunc(slices.Values(files), func(a, b artifact.File) int { return order.CompareString(a.Path, b.Path) })
-	all, doc := sha256.New(), sha256.New() // older releases hashed only the SKILL.md of a root skill
+	all, doc := sha256.New(), sha256.New()
 	for _, f := range files {
 		if below(f.Path, "node_modules") {
 			continue
@@ -91,5 +91,5 @@ func HashMatches(hash string, files []artifact.File) (bool, error) {
 			doc.Write(content)
 		}
 	}
-	return hash == hex.EncodeToString(all.Sum(nil)) || hash == hex.EncodeToString(doc.Sum(nil)), nil
+	return hash == hex.EncodeToString(all.Sum(nil)) || atRoot && hash == hex.EncodeToString(doc.Sum(nil)), nil
 }

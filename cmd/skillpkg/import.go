@@ -15,7 +15,7 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Take over the skills of another skill manager",
 		Long: `Add the skills that another tool's files list to skillpkg.toml, and lock them at the commits
 or digests that it recorded. Without FILE, it looks for skills-lock.json, apm.yml, agents.toml
-and toolhive.lock.yaml; with -g, for .skill-lock.json.
+and toolhive.lock.yaml; with -g, for .skill-lock.json and agents.toml in ~/.agents.
 
 Installed folders that match are taken over, and those that differ are left alone.
 What cannot be carried over is listed. The other tool's files stay in place.`,
