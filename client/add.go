@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,12 +26,46 @@ type addition struct {
 	manifest.Dependency
 }
 
-// add enters what a spec names in the manifest.
-func (j *job) add(ctx context.Context, typed string, opts InstallOptions) error {
-	s, err := spec.Parse(typed)
-	if err != nil {
+// parseSpecs reads all specs before any is fetched. A skill of the project may go by its folder's name.
+func (j *job) parseSpecs(typed []string) (specs []spec.Spec, err error) {
+	for _, one := range typed {
+		word, _, _ := strings.Cut(one, "@")
+		bare, _ := skill.NormalizeName(word)
+		if bare != "" && strings.EqualFold(bare, word) && !strings.ContainsAny(one, "/:") {
+			name, err := j.findName(word)
+			switch {
+			case len(specs) > 0 && specs[len(specs)-1].Kind == spec.Git:
+				return nil, fault.Hint(fault.Usage.New("%q names no source", word), "to take it from the repository, write --skill %s", word)
+			case err != nil:
+				return nil, fault.Hint(fault.Usage.New("%q is not a skill's full name, such as finance/summary", word),
+					"find that with `skillpkg search%s %s`; for a repository, write github.com/OWNER/REPO", j.globalFlag(), word)
+			}
+			one = name + one[len(word):]
+		}
+		s, err := spec.Parse(one)
+		if err != nil {
+			return nil, err
+		}
+		specs = append(specs, s)
+	}
+	return specs, nil
+}
+
+// hintFolder points out a folder that was typed without ./, and so taken for a name.
+func hintFolder(err error, typed []string) error {
+	if kind := fault.KindOf(err); kind != fault.NotFound && kind != fault.Usage {
 		return err
 	}
+	for _, one := range typed {
+		if s, _ := spec.Parse(one); s.Kind == spec.Registry && strings.Count(one, "/") < 2 && exists(one) {
+			return fault.Hint(err, "for the folder here, write ./%s", one)
+		}
+	}
+	return err
+}
+
+// add enters what a spec names in the manifest.
+func (j *job) add(ctx context.Context, s spec.Spec, opts InstallOptions) (err error) {
 	latest := strings.EqualFold(s.Range, "latest")
 	if latest {
 		s.Range = ""
@@ -144,12 +179,12 @@ func (j *job) localAdditions(s spec.Spec, opts InstallOptions) ([]addition, erro
 		if err != nil {
 			return nil, err
 		}
-		path := filepath.Join(dir, below)
+		place := filepath.Join(dir, below)
 		// The user's own manifest does not travel with the folders that it names.
-		if fromRoot, err := filepath.Rel(j.Root, path); err == nil && !j.Global {
-			path = fromRoot
+		if fromRoot, err := filepath.Rel(j.Root, place); err == nil && !j.Global {
+			place = fromRoot
 		}
-		additions = append(additions, addition{"local/" + o.Name, manifest.Dependency{Path: filepath.ToSlash(path)}})
+		additions = append(additions, addition{"local/" + o.Name, manifest.Dependency{Path: filepath.ToSlash(place)}})
 	}
 	return additions, nil
 }
@@ -200,7 +235,11 @@ func (j *job) choose(source string, found []offered, problems []index.Problem, o
 		}
 		if !ok {
 			causes = slices.DeleteFunc(causes, func(cause string) bool { return !strings.Contains(cause, typed) })
-			return nil, hintNames(fault.Detail(fault.NotFound.New("%s has no usable skill named %q", source, typed), causes...), typed, names)
+			err := fault.Detail(fault.NotFound.New("%s has no usable skill named %q", source, typed), causes...)
+			if typed == "*" {
+				return nil, fault.Hint(err, "take them all with --all")
+			}
+			return nil, hintNames(err, path.Base(typed), names)
 		}
 		chosen = append(chosen, o)
 	}

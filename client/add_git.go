@@ -84,6 +84,9 @@ func (s *gitSource) survey(ctx context.Context, refs *gitfetch.Refs, sp spec.Spe
 			return err
 		}
 		d, err := tree.DiscoverAt(sp.Path)
+		if fault.KindOf(err) == fault.NotFound && sp.Path != "" {
+			err = fault.Hint(err, "leave out the path, and pick a skill by its name with --skill NAME")
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.url, err)
 		}

@@ -25,6 +25,7 @@ type InitOptions struct {
 // Init writes a manifest, or adds to one that exists, and returns it.
 func (p *Project) Init(ctx context.Context, opts InitOptions) (*manifest.Manifest, error) {
 	return p.Edit(ctx, func(m *manifest.Manifest) error {
+		p.keepAgents(m)
 		if err := addAgents(m, opts.Agents); err != nil {
 			return err
 		}
@@ -39,6 +40,14 @@ func (p *Project) Init(ctx context.Context, opts InitOptions) (*manifest.Manifes
 		}
 		return p.PinRegistry(ctx, m, manifest.DefaultRegistry, opts.Registry, opts.Key)
 	})
+}
+
+// keepAgents writes down the agents that have a project's skills though the
+// manifest names none, so that naming another does not take the skills from them.
+func (p *Project) keepAgents(m *manifest.Manifest) {
+	if len(m.Agents) == 0 && len(m.Dependencies) > 0 {
+		m.Agents = p.detectAgents()
+	}
 }
 
 func addAgents(m *manifest.Manifest, ids []string) error {
@@ -100,7 +109,10 @@ func (p *Project) PinRegistry(ctx context.Context, m *manifest.Manifest, name, u
 		return err
 	}
 	offered, err := c.Keys(ctx)
-	if err != nil {
+	if fault.KindOf(err) == fault.NotFound {
+		return fault.Hint(fault.NotFound.New("there is no skillpkg registry at %s", c.URL),
+			"give the address of its front page; a git repository needs none: `skillpkg install%s URL`", p.globalFlag())
+	} else if err != nil {
 		return err
 	}
 	keys, err := manifest.Registry{Keys: offered}.PublicKeys()

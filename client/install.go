@@ -37,11 +37,12 @@ func (p *Project) Install(ctx context.Context, opts InstallOptions) (*Report, er
 	case opts.Frozen && (len(opts.Specs)+len(opts.Agents) > 0 || opts.AllowUnsigned):
 		return nil, fault.Usage.New("--frozen installs what is locked, and cannot change %s", manifest.FileName)
 	}
-	return p.run(ctx, opts.Options, func(j *job) (err error) {
+	report, err := p.run(ctx, opts.Options, func(j *job) (err error) {
 		if len(opts.Agents) > 0 {
 			if !j.manifestFile.exists {
 				j.manifest.Agents = nil
 			}
+			j.keepAgents(j.manifest)
 			if err := addAgents(j.manifest, opts.Agents); err != nil {
 				return err
 			}
@@ -49,8 +50,12 @@ func (p *Project) Install(ctx context.Context, opts InstallOptions) (*Report, er
 				return err
 			}
 		}
-		for _, spec := range opts.Specs {
-			if err := j.add(ctx, spec, opts); err != nil {
+		specs, err := j.parseSpecs(opts.Specs)
+		if err != nil {
+			return err
+		}
+		for _, s := range specs {
+			if err := j.add(ctx, s, opts); err != nil {
 				return err
 			}
 		}
@@ -61,6 +66,7 @@ func (p *Project) Install(ctx context.Context, opts InstallOptions) (*Report, er
 		}
 		return nil
 	})
+	return report, hintFolder(err, opts.Specs)
 }
 
 // allowUnsigned marks the named git and OCI dependencies as unsigned, if that

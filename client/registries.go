@@ -27,9 +27,9 @@ func (p *Project) AddRegistry(ctx context.Context, name, url, key string, namesp
 		}
 		r := m.Registries[name]
 		for _, typed := range namespaces {
-			namespace, err := skill.NormalizeName(typed)
+			namespace, err := skill.ParseNamespace(typed)
 			if err != nil {
-				return fault.Usage.New("--namespace: %w", err)
+				return fault.Usage.New("%w", err)
 			}
 			if !slices.Contains(r.Namespaces, namespace) {
 				r.Namespaces = append(r.Namespaces, namespace)

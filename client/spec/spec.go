@@ -131,6 +131,12 @@ func parseRegistry(text string) (Spec, error) {
 		_, err := refuse(text+" is not a registry's NAMESPACE/NAME", "for a repository on GitHub, write github.com/"+text)
 		return Spec{}, fault.Hint(err, "for a folder, write ./%s", typed)
 	}
+	if i := strings.IndexAny(typed, ":=^~<>"); i > 0 && !hasRange { // as pip and Docker write it
+		name, err := skill.ParseName(typed[:i])
+		if wanted := strings.TrimLeft(typed[i:], ":="); err == nil && checkRange(wanted) == nil {
+			return refuse("a version follows @", "write "+name+"@"+wanted)
+		}
+	}
 	name, err := skill.ParseName(typed)
 	if err != nil {
 		return usage(fault.Hint(err, forms))

@@ -44,6 +44,7 @@ func (a *app) infoCommand() *cobra.Command {
 			return nil
 		},
 	}
+	a.globalFlag(cmd)
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,9 +34,14 @@ printed fingerprint with the operator's, or have it checked with --key.`,
 			if err != nil {
 				return err
 			}
+			outer, _ := a.project() // nil if there is none
 			m, err := p.Init(cmd.Context(), opts)
 			if err != nil {
 				return err
+			}
+			if outer != nil && outer.Root != p.Root {
+				a.Warn(fault.Hint(fmt.Errorf("this is a new project, inside the one at %s", outer.Root),
+					"to change that one instead, delete ./%s and run `skillpkg init` there", manifest.FileName))
 			}
 			a.Printf("%s is ready, for %s", console.Bold(manifest.FileName), strings.Join(m.Agents, ", "))
 			return a.printKeys(m.Registries[manifest.DefaultRegistry])

@@ -23,9 +23,9 @@ func (a *app) namespaceCommand() *cobra.Command {
 // visibilityFlags adds --public and --private, and returns whether they ask for public.
 func visibilityFlags(cmd *cobra.Command) func() bool {
 	public := cmd.Flags().Bool("public", false, "let anyone read it")
-	cmd.Flags().Bool("private", false, "let only its tokens read it")
+	private := cmd.Flags().Bool("private", false, "let only its tokens read it")
 	cmd.MarkFlagsMutuallyExclusive("public", "private")
-	return func() bool { return *public }
+	return func() bool { return *public || cmd.Flags().Changed("private") && !*private }
 }
 
 func (a *app) printNamespace(n api.Namespace, err error) error {

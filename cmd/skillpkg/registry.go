@@ -103,6 +103,9 @@ func (a *app) registryListCommand() *cobra.Command {
 			}
 			if a.json {
 				return a.JSON(list)
+			} else if len(list) == 0 {
+				a.Notef("No registries yet. Add one with `skillpkg registry add URL`.")
+				return nil
 			}
 			a.Table([]string{"NAME", "URL", "NAMESPACES", "KEYS"}, rows)
 			return nil

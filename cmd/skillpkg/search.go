@@ -80,6 +80,7 @@ func (a *app) searchCommand() *cobra.Command {
 	flags.BoolVar(&runsCode, "runs-code", false, "only skills that run code (=false: only the others)")
 	flags.IntVar(&q.Limit, "limit", 20, "show at most `N` skills on a page")
 	flags.IntVar(&page, "page", 1, "the `NUMBER` of the page to show")
+	a.globalFlag(cmd)
 	a.registryFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
