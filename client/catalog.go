@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -78,6 +79,26 @@ func (c *catalog) find(name string, v version.Version) *candidate {
 	return nil
 }
 
+// allNeeds yields each skill with each one that some version of it is known to need, perhaps many times.
+func (c *catalog) allNeeds() iter.Seq2[string, string] {
+	return func(yield func(name, needed string) bool) {
+		for name, offers := range c.candidates {
+			for _, needed := range c.shortlists[name].needs {
+				if !yield(name, needed) {
+					return
+				}
+			}
+			for _, offer := range offers {
+				for needed := range offer.needs {
+					if !yield(name, needed) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // listAll lists names, and all that their loaded candidates may need.
 func (c *catalog) listAll(ctx context.Context, names []string) error {
 	for {
@@ -85,12 +106,8 @@ func (c *catalog) listAll(ctx context.Context, names []string) error {
 		for _, name := range names {
 			unlisted[name] = true
 		}
-		for _, offers := range c.candidates {
-			for _, offer := range offers {
-				for name := range offer.needs {
-					unlisted[name] = true
-				}
-			}
+		for _, needed := range c.allNeeds() {
+			unlisted[needed] = true
 		}
 		maps.DeleteFunc(unlisted, func(name string, _ bool) bool { _, listed := c.candidates[name]; return listed })
 		if len(unlisted) == 0 {

@@ -20,10 +20,10 @@ func (j *job) loadVersion(ctx context.Context, name string, within version.Range
 	if err := c.list(ctx, c.sourceOf(name), []string{name}); err != nil {
 		return nil, artifact.Config{}, nil, err
 	}
+	c.widen(name)
 	if within.IsZero() {
 		c.withhold()
 	}
-	c.widen(name)
 	best, err := c.newest(ctx, []string{name}, within)
 	switch {
 	case err != nil:

@@ -115,7 +115,7 @@ func (c *catalog) pick(ctx context.Context) ([]*candidate, error) {
 			return nil, err
 		}
 		solution, err := resolver.Solve(ctx, problem)
-		if c.widenUnlessBest(solution) {
+		if c.widenUnlessBest(problem, solution) {
 			continue
 		}
 		if conflict, ok := errors.AsType[*resolver.Conflict](err); ok {

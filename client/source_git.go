@@ -149,11 +149,8 @@ func (s *gitSource) list(ctx context.Context, c *catalog, names []string) error 
 		if err != nil {
 			return err
 		}
-		versions := make([]version.Version, len(tags))
-		for i, tag := range tags {
-			versions[i] = tag.Version
-		}
-		c.shortlist(name, versions, func(i int) *candidate { return offerTag(base, refs, tags[i]) })
+		c.shortlist(name, shortlist{count: len(tags), version: func(i int) version.Version { return tags[i].Version },
+			offer: func(i int) *candidate { return offerTag(base, refs, tags[i]) }})
 		// A locked snapshot that stays locked is no reason to fetch the branch.
 		if len(c.candidates[name]) == 0 && (c.unlocked[name] || c.lockedEntry(name) == nil) {
 			if err := s.offerSnapshot(ctx, c, base); err != nil {

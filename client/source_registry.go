@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
@@ -40,17 +41,17 @@ func (s *registrySource) list(ctx context.Context, c *catalog, names []string) e
 	serves := func(name string) bool {
 		return c.sourceOf(name) == lockfile.Source{Kind: lockfile.Registry, Location: s.name}
 	}
-	for _, sk := range answer {
+	parsed := map[string]version.Version{} // the skills of one repository have the same versions
+	for i := range answer {
+		sk := &answer[i]
+		needs := sk.Needs()
 		if _, listed := c.candidates[sk.Name]; !listed && serves(sk.Name) {
-			c.channels[sk.Name] = sk.Channels
-			if c.candidates[sk.Name], err = registryCandidates(s.name, sk); err != nil {
+			if err := s.enter(c, sk, needs, parsed); err != nil {
 				return fmt.Errorf("registry %s: its answer is not a skillpkg registry's: %w", s.manifest.Registries[s.name].URL, err)
 			}
 		}
 		// The answer is a closure, so what it needs of this registry and lacks is missing.
-		for _, release := range sk.Releases {
-			asked = slices.AppendSeq(asked, maps.Keys(release.Dependencies))
-		}
+		asked = append(asked, needs...)
 	}
 	for _, name := range asked {
 		if len(c.candidates[name]) == 0 && serves(name) {
@@ -96,23 +97,33 @@ func hintGitHub(err error, name string) error {
 	return fault.Hint(err, "for a repository on GitHub, write `skillpkg install github.com/%s`", name)
 }
 
-func registryCandidates(registry string, s api.Skill) ([]*candidate, error) {
-	if name, err := skill.ParseName(s.Name); err != nil || name != s.Name {
-		return nil, fmt.Errorf("%q is no skill name", s.Name)
+// enter puts a skill's list in the catalog.
+func (s *registrySource) enter(c *catalog, sk *api.Skill, needs []string, parsed map[string]version.Version) error {
+	if name, err := skill.ParseName(sk.Name); err != nil || name != sk.Name {
+		return fmt.Errorf("%q is no skill name", sk.Name)
 	}
-	candidates := make([]*candidate, len(s.Releases))
-	for i, r := range s.Releases {
-		v, err := version.Parse(r.Version)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Name, err)
+	for _, number := range sk.Versions {
+		if _, ok := parsed[number]; !ok {
+			v, err := version.Parse(number)
+			if err != nil {
+				return fmt.Errorf("%s: %w", sk.Name, err)
+			}
+			parsed[number] = v
 		}
-		if !r.Digest.Valid() {
-			return nil, fmt.Errorf("%s@%s has no valid digest", s.Name, v)
-		}
-		candidates[i] = &candidate{entry: lockfile.Entry{Name: s.Name, Version: v, Registry: registry, Digest: r.Digest}, needs: r.Dependencies}
-		candidates[i].status, candidates[i].published = r.Status, r.Published
 	}
-	return candidates, nil
+	versionAt := func(i int) version.Version { return parsed[sk.Versions[i]] }
+	c.channels[sk.Name] = sk.Channels
+	c.shortlist(sk.Name, shortlist{count: len(sk.Versions), version: versionAt, needs: needs, offer: func(i int) *candidate {
+		r := sk.Release(i)
+		return &candidate{entry: lockfile.Entry{Name: sk.Name, Version: versionAt(i), Registry: s.name, Digest: r.Digest},
+			needs: r.Dependencies, status: r.Status, published: r.Published}
+	}})
+	// A channel may name any version, and min-age is reported for any.
+	isHeld := func(published int64) bool { return c.tooNew(time.Unix(published, 0)) != "" }
+	if c.want(sk.Name).Channel() != "" || len(sk.Published) > 0 && (isHeld(slices.Min(sk.Published)) || isHeld(slices.Max(sk.Published))) {
+		c.widen(sk.Name)
+	}
+	return nil
 }
 
 // offlineVersions lists what this machine holds of a registry.
@@ -121,19 +132,23 @@ func (j *job) offlineVersions(registry string) ([]api.Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	releases := map[string][]api.Release{}
+	held := map[string]api.Skill{}
 	add := func(head artifact.Head) {
 		info, err := head.Parse()
 		if err != nil {
 			return
 		}
-		name := info.Config.FullName()
-		if slices.ContainsFunc(releases[name], func(r api.Release) bool { return r.Version == info.Config.Version }) {
+		name, number := info.Config.FullName(), info.Config.Version
+		sk, ok := held[name]
+		if !ok {
+			sk = api.Skill{Name: name, Dependencies: map[string]map[string]string{}}
+		} else if slices.Contains(sk.Versions, number) {
 			return
 		}
 		// The cache is shared with other registries, whose skills may have the same names.
 		if _, err := trust.Verify(head.Digest(), head.Referrers, keys); err == nil {
-			releases[name] = append(releases[name], api.Release{Version: info.Config.Version, Digest: head.Digest(), Dependencies: info.Config.Dependencies})
+			sk.Versions, sk.Digests, sk.Published = append(sk.Versions, number), sk.Digests.Append(head.Digest()), append(sk.Published, 0)
+			sk.Dependencies[number], held[name] = info.Config.Dependencies, sk
 		}
 	}
 	for _, e := range j.locked.Entries {
@@ -152,11 +167,7 @@ func (j *job) offlineVersions(registry string) ([]api.Skill, error) {
 	for head := range store.Heads() {
 		add(head)
 	}
-	var skills []api.Skill
-	for name, list := range releases {
-		skills = append(skills, api.Skill{Name: name, Releases: list})
-	}
-	return skills, nil
+	return slices.Collect(maps.Values(held)), nil
 }
 
 // download gets all of entries in one request.

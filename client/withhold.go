@@ -15,36 +15,45 @@ import (
 // withhold marks the registry versions that no new resolution may pick: the
 // revoked, the yanked, and those younger than min-age.
 func (c *catalog) withhold() {
-	for name, offers := range c.candidates {
-		var locked *candidate
-		for _, offer := range offers {
-			if offer.entry.Registry == "" {
-				continue
-			}
-			isLocked := slices.ContainsFunc(c.locked.All(name), func(e *lockfile.Entry) bool {
-				return e.Registry == offer.entry.Registry && e.Version.Compare(offer.entry.Version) == 0
-			})
-			if isLocked {
-				locked = offer
-			}
-			switch s := c.statusOf(&offer.entry); {
-			case isLocked && !c.unlocked[name]:
-			case s.Revoked+offer.status.Revoked != "":
-				offer.unusable = "is revoked: " + cmp.Or(s.Revoked, offer.status.Revoked)
-			case s.Yanked+offer.status.Yanked != "":
-				offer.unusable = "is yanked: " + cmp.Or(s.Yanked, offer.status.Yanked)
-			case !isLocked:
-				if offer.held = c.tooNew(offer.published); offer.held != "" {
-					offer.unusable = "is " + offer.held
-				}
-			}
+	for name := range c.candidates {
+		locked := c.withholdFrom(name)
+		// The next best may not be a candidate yet.
+		if slices.ContainsFunc(c.candidates[name], func(o *candidate) bool { return o.entry.Registry != "" && o.unusable != "" }) && c.widen(name) {
+			locked = c.withholdFrom(name)
 		}
 		// With nowhere to go, an update leaves a skill where it is, to be warned of or refused as in any install.
 		within := c.want(name).Range()
-		if locked != nil && !slices.ContainsFunc(offers, func(o *candidate) bool { return o.unusable == "" && within.Allows(o.entry.Version) }) {
+		if locked != nil && !slices.ContainsFunc(c.candidates[name], func(o *candidate) bool { return o.unusable == "" && within.Allows(o.entry.Version) }) {
 			locked.unusable = ""
 		}
 	}
+}
+
+// withholdFrom marks the candidates of one skill, and returns the locked one, if any.
+func (c *catalog) withholdFrom(name string) (locked *candidate) {
+	for _, offer := range c.candidates[name] {
+		if offer.entry.Registry == "" {
+			continue
+		}
+		isLocked := slices.ContainsFunc(c.locked.All(name), func(e *lockfile.Entry) bool {
+			return e.Registry == offer.entry.Registry && e.Version.Compare(offer.entry.Version) == 0
+		})
+		if isLocked {
+			locked = offer
+		}
+		switch s := c.statusOf(&offer.entry); {
+		case isLocked && !c.unlocked[name]:
+		case s.Revoked+offer.status.Revoked != "":
+			offer.unusable = "is revoked: " + cmp.Or(s.Revoked, offer.status.Revoked)
+		case s.Yanked+offer.status.Yanked != "":
+			offer.unusable = "is yanked: " + cmp.Or(s.Yanked, offer.status.Yanked)
+		case !isLocked:
+			if offer.held = c.tooNew(offer.published); offer.held != "" {
+				offer.unusable = "is " + offer.held
+			}
+		}
+	}
+	return locked
 }
 
 // tooNew says how min-age holds back a version that its registry first saw at this time, if it does.

@@ -41,7 +41,7 @@ func TestOpenAPIDescribesEveryRouteAndNoOther(t *testing.T) {
 	}
 	res := ask(r, "GET "+openapi.Path)
 	equal(t, "decoding", json.Unmarshal(res.Body.Bytes(), &description), nil)
-	contains(t, res.Body, `"#/components/schemas/Release"`)
+	contains(t, res.Body, `"#/components/schemas/Skill"`)
 	described := map[string]bool{}
 	for path, methods := range description.Paths {
 		for method := range methods {

@@ -282,7 +282,7 @@ func BenchmarkWarm(b *testing.B) {
 		names.Names = append(names.Names, p.Name)
 	}
 	for _, sk := range must(r.Admin().Versions(b.Context(), names.Names)).Skills {
-		refs.Artifacts = append(refs.Artifacts, api.Ref{Name: sk.Name, Digest: sk.Releases[0].Digest})
+		refs.Artifacts = append(refs.Artifacts, api.Ref{Name: sk.Name, Digest: sk.Digests.At(0)})
 	}
 	info := must(r.Admin().Info(b.Context(), names.Names[0], ""))
 	must(r.Admin().Search(b.Context(), "", "", 1)) // lets the search index settle

@@ -131,8 +131,8 @@ func TestRotationIsFinishedByTheNextStart(t *testing.T) {
 	}
 	var refs []api.Ref
 	for _, sk := range must(r.Admin().Versions(t.Context(), names)).Skills {
-		for _, release := range sk.Releases {
-			refs = append(refs, api.Ref{Name: sk.Name, Digest: release.Digest})
+		for i := range sk.Versions {
+			refs = append(refs, api.Ref{Name: sk.Name, Digest: sk.Digests.At(i)})
 		}
 	}
 	equal(t, "releases", len(refs), skills*tags)

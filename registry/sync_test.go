@@ -341,8 +341,8 @@ func TestCorpusGivesTheSameDigestsInTwoRegistries(t *testing.T) {
 			for j, r := range []*registrytest.Registry{one, two} {
 				newest = nil
 				for _, sk := range must(r.Admin().Versions(t.Context(), skills)).Skills {
-					for _, release := range sk.Releases {
-						refs[j] = append(refs[j], api.Ref{Name: sk.Name, Digest: release.Digest})
+					for i := range sk.Versions {
+						refs[j] = append(refs[j], api.Ref{Name: sk.Name, Digest: sk.Digests.At(i)})
 					}
 					newest = append(newest, refs[j][len(refs[j])-1])
 				}

@@ -34,13 +34,13 @@ func (c *catalog) find(v *visit, q search.Query) (f found, err error) {
 	for _, h := range f.Hits {
 		names = append(names, h.Name)
 	}
-	skills, err := v.caller.Skills(v.ctx, names)
+	lists, err := v.caller.Lists(v.ctx, names)
 	if err != nil {
 		return f, err
 	}
 	var latest []*store.Release
 	for _, h := range f.Hits {
-		if sk := skills[h.Name]; sk != nil {
+		if sk := lists[h.Name]; sk != nil {
 			f.Rows = append(f.Rows, row{Hit: h, URL: skillURL(h.Name), Text: spans(h.Snippet), Status: sk.Latest().Status})
 			latest = append(latest, sk.Latest())
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -39,8 +38,7 @@ func (p *Publication) versions(ctx context.Context, repo api.Progress, names []s
 	if len(owned) == 0 {
 		return nil, nil
 	}
-	var answer api.Versions
-	err := p.registry.Call(ctx, http.MethodPost, api.VersionsPath, api.VersionsRequest{Names: owned}, &answer)
+	answer, err := p.registry.Versions(ctx, owned)
 	return slices.DeleteFunc(answer.Skills, func(sk api.Skill) bool { return !slices.Contains(owned, sk.Name) }), err
 }
 
@@ -94,7 +92,7 @@ func (p *Publication) look(ctx context.Context, request api.ProgressRequest) (se
 	}
 	missing := len(p.Skills)
 	for _, sk := range published {
-		if slices.ContainsFunc(sk.Releases, func(r api.Release) bool { return r.Version == p.Version }) {
+		if slices.Contains(sk.Versions, p.Version) {
 			s := &p.Skills[slices.Index(names, bare(sk.Name))]
 			s.Page = p.registry.URL + "/skills/" + url.PathEscape(p.Namespace) + "/" + url.PathEscape(s.Name)
 			missing--

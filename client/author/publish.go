@@ -225,8 +225,8 @@ func (p *Publication) chooseTag(ctx context.Context, c *checkout, o PublishOptio
 		return err
 	}
 	for _, sk := range published {
-		for _, r := range sk.Releases {
-			if v, err := version.Parse(r.Version); err == nil {
+		for _, number := range sk.Versions {
+			if v, err := version.Parse(number); err == nil {
 				history = append(history, taken{version: v, where: "in the registry, for " + sk.Name})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/skillpkg/skillpkg/internal/api"
@@ -31,7 +32,20 @@ func (c *Client) Keys(ctx context.Context) ([]string, error) {
 // with the notices of their namespaces and of any others given.
 func (c *Client) Versions(ctx context.Context, names []string, namespaces ...string) (*api.Versions, error) {
 	var answer api.Versions
-	return &answer, c.Call(ctx, http.MethodPost, api.VersionsPath, api.VersionsRequest{Names: names, Namespaces: namespaces}, &answer)
+	return &answer, c.retry(ctx, func() error {
+		return c.exchange(ctx, http.MethodPost, api.VersionsPath, api.VersionsRequest{Names: names, Namespaces: namespaces}, func(res *http.Response) error {
+			answer = api.Versions{}
+			// Unlike other answers, this one may have tens of megabytes, so it is read as it comes.
+			err := json.UnmarshalRead(bufio.NewReaderSize(io.LimitReader(res.Body, maxAnswer), 64<<10), &answer)
+			for i := 0; err == nil && i < len(answer.Skills); i++ {
+				err = answer.Skills[i].Check()
+			}
+			if err != nil {
+				return broken(err)
+			}
+			return nil
+		})
+	})
 }
 
 // Artifacts downloads refs in one request, and calls receive with each in

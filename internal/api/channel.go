@@ -12,7 +12,7 @@ const ChannelsPath = "/api/v1/channels"
 type Channel struct {
 	Version  string `json:"version"`
 	Canary   string `json:"canary,omitempty"`
-	Percent  int    `json:"percent,omitempty"`  // of projects that get Canary
+	Percent  int    `json:"percent,omitzero"`   // of projects that get Canary
 	Previous string `json:"previous,omitempty"` // what a rollback returns to
 }
 

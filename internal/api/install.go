@@ -2,8 +2,6 @@
 package api
 
 import (
-	"time"
-
 	"github.com/skillpkg/skillpkg/internal/artifact"
 )
 
@@ -43,24 +41,6 @@ type Versions struct {
 	// Similar suggests, for each requested name that is left out, a readable skill with a like name.
 	Similar map[string]string  `json:"similar,omitempty"`
 	Notices NoticesByNamespace `json:"notices,omitempty"`
-}
-
-// A Skill is a name and its releases, in no set order.
-type Skill struct {
-	Name     string             `json:"name"`
-	Archived bool               `json:"archived,omitempty"`
-	Channels map[string]Channel `json:"channels,omitempty"`
-	Releases []Release          `json:"releases"`
-}
-
-// A Release is what the resolver needs of one version. None of it is signed:
-// the client checks it against the artifact.
-type Release struct {
-	Version      string            `json:"version"`
-	Digest       artifact.Digest   `json:"digest"`
-	Dependencies map[string]string `json:"dependencies,omitempty"`
-	Published    time.Time         `json:"published"` // when the registry first saw it
-	Status
 }
 
 // ArtifactsRequest asks for artifacts with their referrers.

@@ -54,8 +54,8 @@ func (k *growingKit) visible(t *testing.T, c *remote.Client) (map[string]artifac
 	}
 	digests := map[string]artifact.Digest{}
 	for _, s := range answer.Skills {
-		for _, r := range s.Releases {
-			digests[s.Name+"@"+r.Version] = r.Digest
+		for i, number := range s.Versions {
+			digests[s.Name+"@"+number] = s.Digests.At(i)
 		}
 	}
 	return digests, nil

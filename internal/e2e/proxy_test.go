@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"io"
 	"maps"
@@ -76,11 +77,11 @@ func (p *proxy) fetch(name, version string) parcel {
 	p.t.Helper()
 	versions, err := p.upstream.Versions(p.t.Context(), []string{name})
 	check(p.t, err)
-	release := findRelease(versions, name, version)
-	if release == nil {
+	skill, i := findRelease(versions, name, version)
+	if skill == nil {
 		p.t.Fatalf("the registry has no %s@%s", name, version)
 	}
-	got, err := p.download(api.Ref{Name: name, Digest: release.Digest})
+	got, err := p.download(api.Ref{Name: name, Digest: skill.Digests.At(i)})
 	check(p.t, err)
 	return got
 }
@@ -94,15 +95,13 @@ func (p *proxy) download(ref api.Ref) (got parcel, err error) {
 	return got, err
 }
 
-func findRelease(versions *api.Versions, name, version string) *api.Release {
-	for _, skill := range versions.Skills {
-		for i, release := range skill.Releases {
-			if skill.Name == name && release.Version == version {
-				return &skill.Releases[i]
-			}
+func findRelease(versions *api.Versions, name, version string) (*api.Skill, int) {
+	for s, skill := range versions.Skills {
+		if i := slices.Index(skill.Versions, version); skill.Name == name && i >= 0 {
+			return &versions.Skills[s], i
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 // substitute lists forged as name@version, and serves it for any digest of that name.
@@ -118,9 +117,12 @@ func (p *proxy) substitute(name, version string, forged parcel) {
 			}
 			versions, err := p.upstream.Versions(r.Context(), slices.AppendSeq(request.Names, maps.Keys(needs)))
 			p.report(err)
-			if release := findRelease(versions, name, version); release != nil {
-				if release.Digest = forged.Digest(); needs != nil {
-					release.Dependencies = needs
+			if skill, i := findRelease(versions, name, version); skill != nil {
+				copy(skill.Digests[i*sha256.Size:], api.Digests{}.Append(forged.Digest()))
+				if needs != nil {
+					listed := map[string]map[string]string{}
+					maps.Copy(listed, skill.Dependencies)
+					listed[version], skill.Dependencies = needs, listed
 				}
 			}
 			_ = json.NewEncoder(w).Encode(versions)

@@ -129,9 +129,9 @@ func (c Caller) Skill(ctx context.Context, name string) (*store.Skill, error) {
 	return c.store.Skill(ctx, name)
 }
 
-// Skills returns those of the named skills that exist.
-func (c Caller) Skills(ctx context.Context, names []string) (map[string]*store.Skill, error) {
-	return c.store.Skills(ctx, slices.DeleteFunc(slices.Clone(names), c.hidden))
+// Lists returns the lists of those of the named skills that exist.
+func (c Caller) Lists(ctx context.Context, names []string) (map[string]*store.List, error) {
+	return c.store.Lists(ctx, slices.DeleteFunc(slices.Clone(names), c.hidden))
 }
 
 // Names returns the name of every skill, in no set order.

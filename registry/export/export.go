@@ -90,24 +90,28 @@ func (h *Handler) offers(ctx context.Context, namespace string, f form) ([]offer
 	prefix := namespace + "/"
 	names := slices.DeleteFunc(h.store.Names(), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 	slices.Sort(names)
-	skills, err := h.store.Skills(ctx, names)
+	lists, err := h.store.Lists(ctx, names)
 	if err != nil {
 		return nil, err
 	}
 	var offers []offer
 	for _, name := range names {
-		sk := skills[name]
-		if sk == nil || sk.Archived || sk.Latest().Withdrawn() {
+		list := lists[name]
+		if list == nil || list.Archived {
 			continue
 		}
-		s, err := h.summarize(ctx, sk.Latest(), f)
+		latest := list.Latest()
+		if latest.Withdrawn() {
+			continue
+		}
+		s, err := h.summarize(ctx, latest, f)
 		if isDamage(err) {
 			h.log.Error("a damaged skill is left out", "skill", name, "cause", err)
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		bare, v := strings.TrimPrefix(name, prefix), sk.Latest().Version.String()
+		bare, v := strings.TrimPrefix(name, prefix), latest.Version.String()
 		offers = append(offers, offer{s, plainName(bare), v, url.PathEscape(bare + "@" + v + ".zip")})
 	}
 	return offers, ctx.Err()

@@ -37,7 +37,7 @@ func (known schemas) of(t reflect.Type) *schema {
 		return &schema{Type: "integer"}
 	case kind == reflect.Float64:
 		return &schema{Type: "number"}
-	case t == reflect.TypeFor[[]byte]():
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return &schema{Type: "string", Format: "byte"}
 	case kind == reflect.Slice:
 		return &schema{Type: "array", Items: known.of(t.Elem())}

@@ -3,7 +3,6 @@ package server
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -13,10 +12,12 @@ import (
 	"sync"
 
 	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/text"
 	"github.com/skillpkg/skillpkg/registry/access"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -59,37 +60,22 @@ func (s *Server) versions(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
-	if err := checkBatch(len(request.Names)); err != nil {
+	if err := checkBatch(max(len(request.Names), len(request.Namespaces))); err != nil {
 		return err
 	}
 	skills, missing, err := closure(c.Request.Context(), caller, request.Names)
 	if err != nil {
 		return err
 	}
-	similar, err := json.Marshal(suggest(caller, missing))
-	if err != nil {
+	answer := api.Versions{Skills: skills, Similar: suggest(caller, missing)}
+	for _, sk := range skills {
+		namespace, _ := skill.Split(sk.Name)
+		request.Namespaces = append(request.Namespaces, namespace)
+	}
+	if answer.Notices, err = s.noticesOf(c.Request.Context(), caller, request.Namespaces); err != nil {
 		return err
 	}
-	byNamespace, err := s.noticesOf(c.Request.Context(), caller, request.Namespaces, skills)
-	if err != nil {
-		return err
-	}
-	notices, err := json.Marshal(byNamespace)
-	if err != nil {
-		return err
-	}
-	// This is an api.Versions, from skills that are JSON already.
-	write := func(w *bufio.Writer) error {
-		_, _ = w.WriteString(`{"skills":[`)
-		for i, sk := range skills {
-			if i > 0 {
-				_ = w.WriteByte(',')
-			}
-			_, _ = w.Write(sk.JSON)
-		}
-		_, err := w.WriteString(`],"similar":` + string(similar) + `,"notices":` + string(notices) + "}\n")
-		return err
-	}
+	write := func(w *bufio.Writer) error { return json.MarshalWrite(w, answer, json.Deterministic(true)) }
 	c.Header("Content-Type", "application/json")
 	if !wantsGzip(c.Request) {
 		return buffered(c.Writer, write)
@@ -112,7 +98,7 @@ func wantsGzip(r *http.Request) bool {
 
 // closure returns the named skills and all that any of their versions need,
 // and the names asked for that are not there.
-func closure(ctx context.Context, caller access.Caller, names []string) (skills []*store.Skill, missing []string, err error) {
+func closure(ctx context.Context, caller access.Caller, names []string) (skills []api.Skill, missing []string, err error) {
 	seen := make(map[string]bool, len(names))
 	var queue []string
 	enqueue := func(names []string) {
@@ -127,14 +113,14 @@ func closure(ctx context.Context, caller access.Caller, names []string) (skills 
 	for asked := true; len(queue) > 0; asked = false {
 		level := queue
 		queue = nil
-		found, err := caller.Skills(ctx, level)
+		found, err := caller.Lists(ctx, level)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, name := range level {
-			if sk := found[name]; sk != nil {
-				skills = append(skills, sk)
-				enqueue(sk.Needs)
+			if list := found[name]; list != nil {
+				skills = append(skills, list.Skill)
+				enqueue(list.Needs)
 			} else if asked {
 				missing = append(missing, name)
 			}
@@ -182,14 +168,14 @@ func (s *Server) artifacts(c *gin.Context, caller access.Caller) error {
 	for i, ref := range request.Artifacts {
 		names[i] = ref.Name
 	}
-	skills, err := caller.Skills(ctx, names)
+	lists, err := caller.Lists(ctx, names)
 	if err != nil {
 		return err
 	}
 	releases := make([]*store.Release, len(request.Artifacts))
 	for i, ref := range request.Artifacts {
-		if sk := skills[ref.Name]; sk != nil {
-			releases[i] = servable(sk.Digest(ref.Digest))
+		if list := lists[ref.Name]; list != nil {
+			releases[i] = servable(list.Find(ref.Digest))
 		}
 	}
 	heads, err := s.Store.Heads(ctx, releases)

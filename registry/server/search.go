@@ -32,7 +32,7 @@ func (s *Server) search(c *gin.Context, caller access.Caller) error {
 	for _, h := range results.Hits {
 		names = append(names, h.Name)
 	}
-	skills, err := caller.Skills(c.Request.Context(), names)
+	lists, err := caller.Lists(c.Request.Context(), names)
 	if err != nil {
 		return err
 	}
@@ -48,8 +48,8 @@ func (s *Server) search(c *gin.Context, caller access.Caller) error {
 			Name: h.Name, Version: h.Version, Description: h.Description, Category: h.Category, License: h.License,
 			Signed: h.Signed, RunsCode: h.RunsCode, Snippet: spans(h.Snippet), Copies: h.Copies, CopyCount: h.CopyCount,
 		}
-		if sk := skills[h.Name]; sk != nil {
-			hit.Deprecated = sk.Latest().Deprecated
+		if list := lists[h.Name]; list != nil {
+			hit.Deprecated = list.Latest().Deprecated
 		}
 		answer.Hits = append(answer.Hits, hit)
 	}

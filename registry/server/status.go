@@ -116,7 +116,10 @@ func (s *Server) notices(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
-	answer, err := s.noticesOf(c.Request.Context(), caller, request.Namespaces, nil)
+	if err := checkBatch(len(request.Namespaces)); err != nil {
+		return err
+	}
+	answer, err := s.noticesOf(c.Request.Context(), caller, request.Namespaces)
 	if err == nil {
 		c.JSON(http.StatusOK, answer)
 	}
@@ -130,15 +133,8 @@ type noticeBoard struct {
 	signed api.NoticesByNamespace // has every namespace; the zero Notices are yet to be made
 }
 
-// noticesOf returns the notices of namespaces, and of those that skills are in.
-func (s *Server) noticesOf(ctx context.Context, caller access.Caller, namespaces []string, skills []*store.Skill) (api.NoticesByNamespace, error) {
-	if err := checkBatch(len(namespaces)); err != nil {
-		return nil, err
-	}
-	for _, sk := range skills {
-		namespace, _ := skill.Split(sk.Name)
-		namespaces = append(namespaces, namespace)
-	}
+// noticesOf returns the notices of those of namespaces that the caller may read.
+func (s *Server) noticesOf(ctx context.Context, caller access.Caller, namespaces []string) (api.NoticesByNamespace, error) {
 	b := &s.board
 	b.mu.Lock()
 	defer b.mu.Unlock()

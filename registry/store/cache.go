@@ -15,13 +15,15 @@ import (
 
 // The memory that each cache may take.
 const (
-	skillCacheBytes = 96 << 20
+	listCacheBytes  = 80 << 20
+	skillCacheBytes = 64 << 20
 	headCacheBytes  = 32 << 20
 	layerCacheBytes = 96 << 20
 )
 
 // A cache holds what warm reads need, so that they make no query.
 type cache struct {
+	lists  *otter.Cache[string, *List]
 	skills *otter.Cache[string, *Skill]
 	heads  *otter.Cache[headKey, *Head]
 	parts  *otter.Cache[partKey, []byte]
@@ -40,7 +42,7 @@ type cache struct {
 // Keys hold the number of the skill's last change, so stale entries are never asked for.
 type headKey struct {
 	changed int64
-	release int
+	version string
 }
 
 type partKey struct {
@@ -61,6 +63,7 @@ func newCache() *cache {
 	return &cache{
 		capabilities: weighted[artifact.Digest](capabilityCacheBytes, capabilitiesSize),
 
+		lists:   weighted[string](listCacheBytes, (*List).size),
 		skills:  weighted[string](skillCacheBytes, (*Skill).size),
 		heads:   weighted[headKey](headCacheBytes, (*Head).size),
 		parts:   weighted[partKey](headCacheBytes, func(b []byte) int { return len(b) }),
@@ -140,13 +143,10 @@ func (s *Store) Names() []string {
 	return slices.Collect(maps.Keys(s.cache.changed))
 }
 
-// skill returns a skill if it is cached and current, and whether it exists at all.
-func (c *cache) skill(name string) (_ *Skill, exists bool) {
+// lastChange returns the number that a cached skill must have reached to be current.
+func (c *cache) lastChange(name string) (number int64, exists bool) {
 	c.mu.RLock()
-	changed, exists := c.changed[name]
-	c.mu.RUnlock()
-	if sk, ok := c.skills.GetIfPresent(name); ok && sk.changed >= changed {
-		return sk, true
-	}
-	return nil, exists
+	defer c.mu.RUnlock()
+	number, exists = c.changed[name]
+	return number, exists
 }

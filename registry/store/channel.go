@@ -22,17 +22,16 @@ func (s *Store) SetChannel(ctx context.Context, to api.ChannelChange) error {
 	})
 }
 
-// loadChannels runs after the skills were read, so a channel is never older than the number that they are cached under.
-func (s *Store) loadChannels(ctx context.Context, skills map[string]*Skill, names []any) error {
+func (s *Store) loadChannels(ctx context.Context, lists map[string]*List, in string, names []any) error {
 	return s.each(ctx, func(rows *sql.Rows) error {
 		var c api.ChannelChange
 		err := rows.Scan(&c.Skill, &c.Name, &c.Version, &c.Canary, &c.Percent, &c.Previous)
-		if sk := skills[c.Skill]; sk != nil {
-			if sk.Channels == nil {
-				sk.Channels = map[string]api.Channel{}
+		if l := lists[c.Skill]; l != nil {
+			if l.Channels == nil {
+				l.Channels = map[string]api.Channel{}
 			}
-			sk.Channels[c.Name] = c.Channel
+			l.Channels[c.Name] = c.Channel
 		}
 		return err
-	}, `SELECT skill, name, version, canary, percent, previous FROM channels WHERE skill IN (`+placeholders("?", len(names))+`)`, names...)
+	}, `SELECT skill, name, version, canary, percent, previous FROM channels WHERE skill `+in, names...)
 }

@@ -134,9 +134,9 @@ func (s *Store) listings(ctx context.Context, cursor int64) (map[string]*listing
 	if err != nil {
 		return nil, err
 	}
-	skills, err := s.Skills(ctx, slices.Collect(maps.Keys(withdrawn)))
-	for name, sk := range skills {
-		if l, r := withdrawn[name], sk.Latest(); !r.Withdrawn() {
+	lists, err := s.Lists(ctx, slices.Collect(maps.Keys(withdrawn)))
+	for name, list := range lists {
+		if l, r := withdrawn[name], list.Latest(); !r.Withdrawn() {
 			l.version, l.needs = r.Version.String(), r.Dependencies
 			changed[name] = l
 		}

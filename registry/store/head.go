@@ -21,7 +21,7 @@ func (h *Head) size() int {
 	return n
 }
 
-func (r *Release) key() headKey { return headKey{r.skill.changed, r.index} }
+func (r *Release) key() headKey { return headKey{r.skill.changed, r.Version.String()} }
 
 // Head returns the head of one release.
 func (s *Store) Head(ctx context.Context, r *Release) (*Head, error) {

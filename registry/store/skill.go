@@ -2,9 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,11 +17,9 @@ type Skill struct {
 	Renamed  string    // its new name, if it has one
 	Releases []Release // oldest version first; never empty
 	Channels map[string]api.Channel
-	Needs    []string // every skill that some release depends on
-	JSON     []byte   // as an api.Skill
 
-	changed  int64 // no two skills share a number
-	latest   int
+	changed  int64
+	latest   *Release
 	byDigest map[artifact.Digest]int
 }
 
@@ -37,13 +32,11 @@ type Release struct {
 	Published    time.Time
 	api.Status
 
-	skill *Skill
-	index int
+	skill *List
 }
 
-// Latest returns the newest release, else the newest prerelease or snapshot.
-// It is yanked or revoked only if all are.
-func (s *Skill) Latest() *Release { return &s.Releases[s.latest] }
+// Latest returns the release that List.Latest does.
+func (s *Skill) Latest() *Release { return s.latest }
 
 // Version returns the release with this version, or nil.
 func (s *Skill) Version(v version.Version) *Release {
@@ -70,106 +63,71 @@ func (s *Skill) Layer(digest artifact.Digest) *Release {
 	return nil
 }
 
-// Wire returns the release as the API shows it.
-func (r *Release) Wire() api.Release {
-	return api.Release{Version: r.Version.String(), Digest: r.Digest, Dependencies: r.Dependencies, Published: r.Published, Status: r.Status}
+// Best returns the newest release within a range, or nil. It is a withdrawn one only if all are.
+func (s *Skill) Best(within version.Range) *Release {
+	var best *Release
+	for i := range s.Releases {
+		if r := &s.Releases[i]; (within.IsZero() || within.Allows(r.Version)) && (best == nil || r.outranks(best)) {
+			best = r
+		}
+	}
+	return best
 }
 
-func (s *Skill) size() int { return 2*len(s.JSON) + 320*len(s.Releases) }
+func (r *Release) outranks(other *Release) bool {
+	if r.Withdrawn() != other.Withdrawn() {
+		return other.Withdrawn()
+	}
+	return version.Rank(r.Version, other.Version) > 0
+}
+
+// size counts the list too, which the releases keep alive.
+func (s *Skill) size() int { return 450*len(s.Releases) + s.latest.skill.size() }
 
 // Skill returns the skill of this name, or nil.
 func (s *Store) Skill(ctx context.Context, name string) (*Skill, error) {
-	if sk, exists := s.cache.skill(name); sk != nil || !exists {
+	changed, exists := s.cache.lastChange(name)
+	if !exists {
+		return nil, nil
+	} else if sk, ok := s.cache.skills.GetIfPresent(name); ok && sk.changed >= changed {
 		return sk, nil
 	}
-	loaded, err := s.loadSkills(ctx, []string{name})
+	loaded, err := s.Skills(ctx, []string{name})
 	return loaded[name], err
 }
 
 // Skills returns those of the named skills that exist.
 func (s *Store) Skills(ctx context.Context, names []string) (map[string]*Skill, error) {
-	found := make(map[string]*Skill, len(names))
-	var cold []string
-	for _, name := range names {
-		if sk, exists := s.cache.skill(name); sk != nil {
-			found[name] = sk
-		} else if exists {
-			cold = append(cold, name)
-		}
-	}
-	slices.Sort(cold)
-	for batch := range slices.Chunk(slices.Compact(cold), queryBatch) {
-		loaded, err := s.loadSkills(ctx, batch)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(found, loaded)
-	}
-	return found, nil
-}
-
-func (s *Store) loadSkills(ctx context.Context, names []string) (map[string]*Skill, error) {
-	args := make([]any, len(names))
-	for i, name := range names {
-		args[i] = name
-	}
-	skills := map[string]*Skill{}
-	err := s.each(ctx, func(rows *sql.Rows) error {
-		var row Skill
-		var r Release
-		var number, dependencies string
-		var published int64
-		if err := rows.Scan(&row.Name, &row.Archived, &row.Renamed, &row.changed, &number, &r.Digest, &r.Layer, &dependencies, &published,
-			&r.Revoked, &r.Yanked, &r.Deprecated); err != nil {
-			return err
-		}
-		// A damaged row is passed on: it will not match the signed config.
-		r.Version, _ = version.Parse(number)
-		if dependencies != "" {
-			_ = json.Unmarshal([]byte(dependencies), &r.Dependencies)
-		}
-		r.Published = time.Unix(published, 0).UTC()
-		if skills[row.Name] == nil {
-			skills[row.Name] = &row
-		}
-		skills[row.Name].Releases = append(skills[row.Name].Releases, r)
-		return nil
-	}, `SELECT s.name, s.archived, s.renamed, s.changed, r.version, r.digest, r.layer, r.dependencies, r.published,
-		COALESCE(t.revoked, ''), COALESCE(t.yanked, ''), COALESCE(t.deprecated, '')
-		FROM skills s JOIN releases r ON r.skill = s.name
-		LEFT JOIN statuses t ON t.skill = r.skill AND t.version = r.version WHERE s.name IN (`+placeholders("?", len(names))+`)`, args...)
-	if err == nil {
-		err = s.loadChannels(ctx, skills, args)
-	}
+	lists, err := s.Lists(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	for name, sk := range skills {
-		if err := sk.derive(); err != nil {
-			return nil, err
+	skills := make(map[string]*Skill, len(lists))
+	for name, l := range lists {
+		sk, ok := s.cache.skills.GetIfPresent(name)
+		if !ok || sk.changed < l.changed {
+			sk = l.expand()
+			s.cache.skills.Set(name, sk)
 		}
-		s.cache.skills.Set(name, sk)
+		skills[name] = sk
 	}
 	return skills, nil
 }
 
-// derive works out, once, all that requests need from the releases.
-func (s *Skill) derive() (err error) {
+func (l *List) expand() *Skill {
+	n := len(l.Versions)
+	s := &Skill{Name: l.Name, Archived: l.Archived, Renamed: l.renamed, Channels: l.Channels, changed: l.changed,
+		Releases: make([]Release, n), byDigest: make(map[artifact.Digest]int, n+1)}
+	for i := range s.Releases {
+		s.Releases[i] = l.release(i)
+	}
 	slices.SortFunc(s.Releases, func(a, b Release) int { return version.Order(a.Version, b.Version) })
-	s.byDigest = make(map[artifact.Digest]int, len(s.Releases)+1)
-	wire := api.Skill{Name: s.Name, Archived: s.Archived, Channels: s.Channels, Releases: make([]api.Release, len(s.Releases))}
-	needs := map[string]string{}
 	for i := range s.Releases {
 		r := &s.Releases[i]
-		r.skill, r.index = s, i
 		if s.byDigest[r.Digest] = i; r.Revoked == "" {
 			s.byDigest[r.Layer] = i
 		}
-		wire.Releases[i] = r.Wire()
-		maps.Copy(needs, r.Dependencies)
 	}
-	s.latest = s.Best(version.Range{}).index
-	s.Needs = slices.Sorted(maps.Keys(needs))
-	s.JSON, err = json.Marshal(wire)
-	return err
+	s.latest = s.Best(version.Range{})
+	return s
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
 // SetStatus records the reason for an action on a release; an empty one undoes
@@ -77,22 +76,18 @@ func (s *Store) SameContent(ctx context.Context, r *Release) (same []string, err
 	return same, err
 }
 
-// Best returns the newest release within a range, or nil. It is a withdrawn one only if all are.
-func (s *Skill) Best(within version.Range) *Release {
-	var best *Release
-	for i := range s.Releases {
-		if r := &s.Releases[i]; (within.IsZero() || within.Allows(r.Version)) && (best == nil || r.outranks(best)) {
-			best = r
+func (s *Store) loadStatuses(ctx context.Context, lists map[string]*List, in string, names []any) error {
+	return s.each(ctx, func(rows *sql.Rows) error {
+		var m Marked
+		err := rows.Scan(&m.Name, &m.Version, &m.Revoked, &m.Yanked, &m.Deprecated)
+		if l := lists[m.Name]; l != nil && m.Status != (api.Status{}) {
+			if l.Statuses == nil {
+				l.Statuses = map[string]api.Status{}
+			}
+			l.Statuses[m.Version] = m.Status
 		}
-	}
-	return best
-}
-
-func (r *Release) outranks(other *Release) bool {
-	if r.Withdrawn() != other.Withdrawn() {
-		return other.Withdrawn()
-	}
-	return version.Rank(r.Version, other.Version) > 0
+		return err
+	}, `SELECT skill, version, revoked, yanked, deprecated FROM statuses WHERE skill `+in, names...)
 }
 
 // skipWithdrawn moves each update whose version is withdrawn to the newest
@@ -108,15 +103,15 @@ func (s *Store) skipWithdrawn(ctx context.Context, updates []Update) error {
 		return err
 	}
 	// Past the cache, which may not have heard of these changes yet.
-	skills, err := s.loadSkills(ctx, names)
+	lists, err := s.loadLists(ctx, names)
 	if err != nil {
 		return err
 	}
 	for i, u := range updates {
-		if skills[u.Name] == nil {
+		if lists[u.Name] == nil {
 			continue
 		}
-		r := skills[u.Name].Latest()
+		r := lists[u.Name].Latest()
 		head, err := s.Head(ctx, r)
 		if err != nil {
 			return err

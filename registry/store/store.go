@@ -103,6 +103,9 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err == nil && current > known {
 		err = fmt.Errorf("a newer skillpkg-registry wrote this database (schema %d; this one knows %d)", current, known)
 	}
+	if err == nil && !s.at.Shared() {
+		_, err = s.writer.ExecContext(ctx, listIndex)
+	}
 	return err
 }
 
