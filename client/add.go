@@ -84,7 +84,9 @@ func (j *job) add(ctx context.Context, s spec.Spec, opts InstallOptions) (err er
 	case spec.Git:
 		additions, err = j.gitAdditions(ctx, s, opts)
 	case spec.Local:
-		additions, err = j.localAdditions(s, opts)
+		if additions, err = j.localAdditions(s, opts); fault.KindOf(err) == fault.NotFound && (strings.HasSuffix(s.Path, ".git") || strings.ContainsAny(s.Path, "@#")) {
+			err = fault.Hint(err, "a folder is taken as it is; for a repository's tags and commits, write file:// and its full path")
+		}
 	case spec.OCI:
 		additions, err = j.ociAdditions(ctx, s, opts)
 	}

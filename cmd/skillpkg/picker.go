@@ -35,7 +35,7 @@ func (p picker) Pick(title string, choices []client.Choice) ([]string, error) {
 }
 
 func parsePicks(answer string, names []string) (picked []string, err error) {
-	for word := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(answer, ",", " "))) {
+	for word := range strings.FieldsSeq(strings.ToLower(strings.NewReplacer(",", " ", "，", " ").Replace(answer))) {
 		first, last, isSpan := strings.Cut(word, "-")
 		if !isSpan {
 			last = first
