@@ -102,7 +102,7 @@ func TestSnippets(t *testing.T) {
 	for text, want := range map[string]string{
 		"deploy kuber": "[Deploying] services to [Kubernetes] with GitHub Actions.",
 		"servcies":     "Deploying [services] to Kubernetes with GitHub Actions.",
-		"unpaid":       "Steps List the [unpaid] invoices, then reconcile them. When NOT to use Kubernetes Notes Mind the currency.",
+		"unpaid":       "Steps · List the [unpaid] invoices, then reconcile them. · When NOT to use · Kubernetes · Notes · Mind the currency.",
 		"会议纪要":         "整理[会议纪要]和待办事项。",
 		"frontend":     "[Front-end] layout for a café menu, in C++ or C#.",
 		"needle":       "…" + strings.Repeat("filler words ", 4) + "the <b>[needle]</b> is here " + strings.Repeat("more words ", 14) + "more…",
@@ -210,4 +210,11 @@ func FuzzText(f *testing.F) {
 			t.Fatalf("bad text %q", s.Text)
 		}
 	})
+}
+
+func TestExcerptReadsAsProse(t *testing.T) {
+	got := excerpt("# Minutes\n\n**First** read [`the rules`](../shared/SKILL.md) [sic].\n\n```\ncode\n```\n## End\n")
+	if want := "Minutes · First read the rules [sic]. · End"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -16,7 +16,7 @@ import (
 // and bleve's list of live documents must match the roll.
 
 // format changes whenever the same document would be indexed differently.
-const format = 3
+const format = 4
 
 func sealPath(store string) string { return store + ".seal" }
 
