@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"errors"
+	"html/template"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,20 +14,16 @@ import (
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/finder"
 	"github.com/skillpkg/skillpkg/registry/store"
+	"github.com/skillpkg/skillpkg/web/render"
 )
 
 // A row is a skill in a list.
 type row struct {
 	search.Hit
 	URL    string
-	Text   []span
+	Text   template.HTML
 	Status api.Status
 	Date   time.Time
-}
-
-type span struct {
-	Text   string
-	Marked bool
 }
 
 func (v *visit) namespaceLinks() (links []link, skills int, err error) {
@@ -64,7 +61,7 @@ func (c *catalog) home(v *visit) error {
 	for _, r := range recent {
 		page.Recent = append(page.Recent, row{
 			Hit: search.Hit{Name: r.Name, Version: r.Version.String()}, URL: skillURL(r.Name + "@" + r.Version.String()),
-			Text: []span{{Text: clip(r.Description, 240)}}, Status: r.Status, Date: r.Published,
+			Text: render.Text(clip(r.Description, 240)), Status: r.Status, Date: r.Published,
 		})
 	}
 	everything, err := c.Finder.Search(v.ctx, v.caller, search.Query{Limit: 1})

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/skillpkg/skillpkg/index/search"
 	"github.com/skillpkg/skillpkg/registry/store"
@@ -55,13 +53,11 @@ func (c *catalog) dependencies(v *visit, p *skillPage) error {
 		}
 		tab.Direct = append(tab.Direct, n)
 	}
-	// Siblings go by their bare names, which halves the drawing's width.
-	own := path.Dir(p.Name) + "/"
 	var nodes []render.Node
 	seen := map[string]bool{p.Name: true}
 	for queue := []need{{Name: p.Name, Version: p.Version, URL: p.Base, needs: p.Release.Dependencies}}; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
-		node := render.Node{Name: strings.TrimPrefix(at.Name, own), Label: cmp.Or(short(at.Version), "not found"), URL: at.URL}
+		node := render.Node{Name: at.Name, Label: cmp.Or(short(at.Version), "not found"), URL: at.URL}
 		for _, name := range slices.Sorted(maps.Keys(at.needs)) {
 			if !seen[name] {
 				if len(seen) == maxDrawn {
@@ -74,7 +70,7 @@ func (c *catalog) dependencies(v *visit, p *skillPage) error {
 				}
 				seen[name], queue = true, append(queue, n)
 			}
-			node.Needs = append(node.Needs, strings.TrimPrefix(name, own))
+			node.Needs = append(node.Needs, name)
 		}
 		nodes = append(nodes, node)
 	}
@@ -88,7 +84,7 @@ func (c *catalog) dependents(v *visit, p *skillPage) error {
 	tab := found{Pager: pager}
 	for _, d := range shown {
 		tab.Rows = append(tab.Rows, row{
-			Hit: search.Hit{Name: d.Name, Version: d.Version}, URL: skillURL(d.Name), Text: []span{{Text: "Needs " + cmp.Or(d.Range, "any version")}},
+			Hit: search.Hit{Name: d.Name, Version: d.Version}, URL: skillURL(d.Name), Text: render.Text("Needs " + cmp.Or(d.Range, "any version")),
 		})
 	}
 	p.Tab = tab

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/web/render"
 )
 
 // A frame is what the layout shows around every page.
@@ -52,7 +53,6 @@ var functions = template.FuncMap{
 	"namespace":  func(name string) string { namespace, _ := skill.Split(name); return namespace },
 	"bare":       path.Base,
 	"folder":     func(p string) string { dir, _ := path.Split(p); return dir },
-	"file":       path.Base,
 	"hostPath":   func(u string) string { _, rest, _ := strings.Cut(u, "://"); return rest },
 	"skillURL":   skillURL,
 	"escapePath": escapePath,
@@ -60,6 +60,7 @@ var functions = template.FuncMap{
 	"plural":     plural,
 	"size":       size,
 	"clip":       clip,
+	"text":       render.Text, // for all that an author wrote
 	"short":      short,
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"html/template"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/registry/finder"
 	"github.com/skillpkg/skillpkg/registry/store"
+	"github.com/skillpkg/skillpkg/web/render"
 )
 
 // found is one page of an answer.
@@ -41,7 +43,7 @@ func (c *catalog) find(v *visit, q search.Query) (f found, err error) {
 	var latest []*store.Release
 	for _, h := range f.Hits {
 		if sk := lists[h.Name]; sk != nil {
-			f.Rows = append(f.Rows, row{Hit: h, URL: skillURL(h.Name), Text: spans(h.Snippet), Status: sk.Latest().Status})
+			f.Rows = append(f.Rows, row{Hit: h, URL: skillURL(h.Name), Text: snippet(h.Snippet), Status: sk.Latest().Status})
 			latest = append(latest, sk.Latest())
 		}
 	}
@@ -52,13 +54,12 @@ func (c *catalog) find(v *visit, q search.Query) (f found, err error) {
 	return f, err
 }
 
-func spans(s search.Snippet) (all []span) {
-	at := 0
+func snippet(s search.Snippet) template.HTML {
+	var stretches [][2]int
 	for _, h := range s.Highlights {
-		all = append(all, span{s.Text[at:h.Start], false}, span{s.Text[h.Start:h.End], true})
-		at = h.End
+		stretches = append(stretches, [2]int{h.Start, h.End})
 	}
-	return append(all, span{s.Text[at:], false})
+	return render.Highlight(s.Text, stretches)
 }
 
 // A facet is the values of one filter.

@@ -298,3 +298,13 @@ func TestLongListsArePaged(t *testing.T) {
 	v.page("/skills/oak/s/versions?page=-1", "!first release", `href="/skills/oak/s/versions?page=2"`)
 	v.page("/skills/oak/s/versions?page=99999999999999999999", "first release", "Page 2 of 2")
 }
+
+func TestGraphNamesANamespaceThatIsAlsoTheSkillsName(t *testing.T) {
+	v := start(t)
+	repo := gittest.New(t)
+	repo.Skill("text", "text", "Writes.")
+	repo.Write("text/skill.toml", "[dependencies]\n\"text/cleanup\" = \"^1\"\n")
+	repo.Release("v1.0.0")
+	v.Publish(repo.URL(), "oak")
+	v.page("/skills/oak/text/dependencies", "<title>text 1.0.0, needs text/cleanup</title>")
+}

