@@ -51,7 +51,7 @@ type DependencyChange struct {
 type diffSide struct {
 	label string
 	needs map[string]string
-	files []artifact.File
+	files artifact.Stream
 }
 
 func (s diffSide) release() bump.Release {
@@ -104,19 +104,21 @@ func (j *job) diffSides(ctx context.Context, name string, locked *lockfile.Entry
 		return []diffSide{{label: locked.Version.String(), files: local.original}, {label: "local", files: local.edited}}, nil
 	}
 	var sides []diffSide
-	add := func(e *lockfile.Entry, config artifact.Config, files []artifact.File) {
-		needs := map[string]string{}
-		for name, wanted := range config.Dependencies {
-			needs[name] = cmp.Or(wanted, "*")
-		}
-		sides = append(sides, diffSide{e.Version.String(), needs, files})
+	add := func(e *lockfile.Entry) (err error) {
+		side := diffSide{label: e.Version.String(), needs: map[string]string{}}
+		side.files, err = j.peek(ctx, e, func(a *admitted) error {
+			for name, wanted := range a.Config.Dependencies {
+				side.needs[name] = cmp.Or(wanted, "*")
+			}
+			return a.checkFiles()
+		})
+		sides = append(sides, side)
+		return err
 	}
 	if len(opts.Versions) == 1 {
-		config, files, err := j.loadEntry(ctx, locked)
-		if err != nil {
+		if err := add(locked); err != nil {
 			return nil, err
 		}
-		add(locked, config, files)
 	}
 	if err := j.visitRegistry(ctx, name, opts.Registry); err != nil {
 		return nil, err
@@ -138,17 +140,14 @@ func (j *job) diffSides(ctx context.Context, name string, locked *lockfile.Entry
 		}
 		// The locked version is at hand, also offline, and its tag may have moved.
 		e := locked
-		var config artifact.Config
-		var files []artifact.File
-		if locked != nil && opts.Registry == "" && locked.Version.String() == strings.TrimPrefix(typed, "v") {
-			config, files, err = j.loadEntry(ctx, e)
-		} else {
-			e, config, files, err = j.loadVersion(ctx, name, within)
+		if locked == nil || opts.Registry != "" || locked.Version.String() != strings.TrimPrefix(typed, "v") {
+			if e, err = j.findVersion(ctx, name, within); err != nil {
+				return nil, err
+			}
 		}
-		if err != nil {
+		if err := add(e); err != nil {
 			return nil, err
 		}
-		add(e, config, files)
 	}
 	return sides, nil
 }

@@ -18,7 +18,7 @@ import (
 
 // localEdits is a skill as its author and as the user have it, both under the author's name.
 type localEdits struct {
-	original, edited []artifact.File
+	original, edited artifact.Stream
 	folders          map[string]installer.Listing // those with edits that the patch lacks
 }
 
@@ -33,17 +33,15 @@ func (j *job) readEdits(ctx context.Context, locked *lockfile.Entry) (*localEdit
 		}
 	}
 	var wanted installer.Listing
-	f := &fetcher{job: j, use: func(a *admitted) (err error) {
-		if local.original, err = a.loadFiles(); err != nil {
-			return err
-		}
-		if local.edited, err = j.patched(&e, local.original); err != nil {
-			return err
-		}
+	var err error
+	local.original, err = j.peek(ctx, &e, func(a *admitted) (err error) {
 		wanted, err = j.listing(a)
 		return err
-	}}
-	if err := f.fetch(ctx, []*lockfile.Entry{&e}); err != nil {
+	})
+	if err != nil {
+		return nil, err
+	}
+	if local.edited, err = j.patched(&e, local.original); err != nil {
 		return nil, err
 	}
 	var chosen *installer.Folder
@@ -68,10 +66,15 @@ func (j *job) readEdits(ctx context.Context, locked *lockfile.Entry) (*localEdit
 	if chosen == nil {
 		return local, nil
 	}
-	var err error
-	if local.edited, err = editedFiles(chosen, local.edited, e.As); err != nil {
+	base, err := local.edited.List(func(path string) bool { return path == artifact.DocName || skill.IsLitter(path) })
+	if err != nil {
+		return nil, err
+	}
+	files, err := editedFiles(chosen, base, e.As)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.relative(chosen.Path), err)
 	}
+	local.edited = artifact.StreamOf(files)
 	return local, nil
 }
 
@@ -97,7 +100,8 @@ func (j *job) unsaved(e *lockfile.Entry, wanted installer.Listing, folder *insta
 	return actual, nil
 }
 
-// editedFiles reads a folder that was installed from base, under the alias as if any.
+// editedFiles reads a folder that was installed from base, under the alias
+// as if any. Of base it opens only SKILL.md and litter.
 func editedFiles(folder *installer.Folder, base []artifact.File, as string) ([]artifact.File, error) {
 	files, err := folder.Files(base)
 	if err != nil {

@@ -27,13 +27,14 @@ type admitted struct {
 	outgoing bool
 }
 
-// checkFiles is for work that has no other reason to read the files.
-func (a *admitted) checkFiles() error {
-	return a.copy.ReadFiles(a.Info, func(artifact.File, io.Reader) error { return nil })
+// readFiles is the artifact.Stream of the author's files.
+func (a *admitted) readFiles(visit func(artifact.File, io.Reader) error) error {
+	return a.copy.ReadFiles(a.Info, visit)
 }
 
-func (a *admitted) loadFiles() ([]artifact.File, error) {
-	return artifact.LoadLayer(a.copy.OpenLayer(), a.Layer.Digest, a.Folder)
+// checkFiles is for work that has no other reason to read the files.
+func (a *admitted) checkFiles() error {
+	return a.readFiles(func(artifact.File, io.Reader) error { return nil })
 }
 
 // A fetcher gets artifacts from wherever they are nearest, and hands each to

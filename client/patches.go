@@ -105,54 +105,44 @@ func (j *job) settlePatches(lock *lockfile.Lock) error {
 	return nil
 }
 
-// patchedFiles streams a skill's files with its patch. Only a patched skill is held in memory.
+// patchedFiles streams a skill's files with its patch.
 func (j *job) patchedFiles(a *admitted, visit func(artifact.File, io.Reader) error) error {
-	if a.entry.Patch == "" {
-		return a.copy.ReadFiles(a.Info, visit)
-	}
-	files, err := a.loadFiles()
+	files, err := j.patched(a.entry, a.readFiles)
 	if err != nil {
 		return err
 	}
-	if files, err = j.patched(a.entry, files); err != nil {
-		return err
-	}
-	for _, f := range files {
-		content, err := f.Open()
-		if err != nil {
-			return err
-		}
-		err = visit(f, content)
-		if content.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return files(visit)
 }
 
-// patched returns the author's files with the patch that e pins, if any.
-func (j *job) patched(e *lockfile.Entry, files []artifact.File) ([]artifact.File, error) {
+// patched returns the author's files with the patch that e pins, if any. It holds only those that the patch touches.
+func (j *job) patched(e *lockfile.Entry, original artifact.Stream) (artifact.Stream, error) {
 	if e.Patch == "" {
-		return files, nil
+		return original, nil
 	}
 	at := slices.IndexFunc(j.patches[e.Name], func(p savedPatch) bool { return p.digest == e.Patch })
 	if at < 0 {
 		return nil, fmt.Errorf("the patch that %s was locked with has changed", e)
 	}
 	saved := j.patches[e.Name][at]
+	unfit := func(err error) error {
+		return projectError{fault.Hint(err, "mend the patch file, or set it aside with `skillpkg patch --remove %s` and edit afresh", e.Name)}
+	}
 	p, err := patch.Parse(saved.data)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", saved.name, err)
-	} else if files, err = p.Apply(files); err != nil {
+		return nil, unfit(fmt.Errorf("%s: %w", saved.name, err))
+	}
+	files, err := original.List(p.Touches)
+	if err != nil {
+		return nil, err
+	}
+	if files, err = p.Apply(files); err != nil {
 		err = fmt.Errorf("%s does not apply to %s: %w", saved.name, e, err)
 		if old := j.locked.Get(e.Name); old != nil && old.Version.Compare(e.Version) != 0 {
 			err = fault.Hint(err, "`skillpkg diff %s %s` shows what the author changed", e.Name, e.Version)
 		}
+		return nil, unfit(err)
 	}
-	if err != nil {
-		return nil, projectError{fault.Hint(err, "mend the patch file, or set it aside with `skillpkg patch --remove %s` and edit afresh", e.Name)}
-	}
-	return files, nil
+	return original.Fill(files), nil
 }
 
 // setPatch has the job's commit write a skill's patch, and returns its file's name.

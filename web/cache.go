@@ -7,8 +7,6 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
-	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/registry/store"
 )
 
 const cacheBytes = 64 << 20
@@ -17,7 +15,7 @@ const cacheBytes = 64 << 20
 // It holds nothing that depends on who asks.
 type cache struct {
 	entries *otter.Cache[cacheKey, cacheEntry]
-	slots   chan struct{} // a load may hold whole layers in memory, so few run at once
+	slots   chan struct{} // a load may hold all the text of two layers, so few run at once
 }
 
 type cacheKey struct {
@@ -49,15 +47,4 @@ func cached[T any](ctx context.Context, c *cache, key cacheKey, load func(contex
 		}))
 	value, _ := entry.value.(T)
 	return value, err
-}
-
-// files returns the files of a release, checked against its digest.
-func (c *catalog) files(ctx context.Context, name string, r *store.Release) ([]artifact.File, error) {
-	blob, err := c.Store.OpenLayer(ctx, r, store.Plain)
-	if err != nil {
-		return nil, err
-	}
-	defer blob.Close()
-	_, folder := skill.Split(name)
-	return artifact.LoadLayer(blob, r.Layer, folder)
 }

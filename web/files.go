@@ -34,15 +34,22 @@ func rasterType(file string) string {
 	return ""
 }
 
-// open passes one file of a release to use, and then checks the layer's digest.
-func (c *catalog) open(ctx context.Context, name string, r *store.Release, file string, use func(io.Reader) error) error {
-	blob, err := c.Store.OpenLayer(ctx, r, store.Plain)
-	if err != nil {
-		return err
+// files streams the files of a release, and then checks the layer's digest.
+func (c *catalog) files(ctx context.Context, name string, r *store.Release) artifact.Stream {
+	return func(visit func(artifact.File, io.Reader) error) error {
+		blob, err := c.Store.OpenLayer(ctx, r, store.Plain)
+		if err != nil {
+			return err
+		}
+		defer blob.Close()
+		_, folder := skill.Split(name)
+		return artifact.ReadLayer(blob, r.Layer, folder, visit)
 	}
-	defer blob.Close()
-	_, folder := skill.Split(name)
-	return artifact.ReadLayer(blob, r.Layer, folder, func(f artifact.File, content io.Reader) error {
+}
+
+// open passes one of those files to use.
+func (c *catalog) open(ctx context.Context, name string, r *store.Release, file string, use func(io.Reader) error) error {
+	return c.files(ctx, name, r)(func(f artifact.File, content io.Reader) error {
 		if f.Path != file {
 			return nil
 		}

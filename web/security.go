@@ -10,8 +10,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/audit"
 	"github.com/skillpkg/skillpkg/internal/capability"
 	"github.com/skillpkg/skillpkg/internal/finding"
-	"github.com/skillpkg/skillpkg/internal/skill"
-	"github.com/skillpkg/skillpkg/registry/store"
 )
 
 // A power is a skill's capabilities of one kind.
@@ -47,13 +45,7 @@ type securityTab struct {
 
 func (c *catalog) security(v *visit, p *skillPage) error {
 	findings, err := cached(v.ctx, c.cache, cacheKey{p.Release.Layer, "audit"}, func(ctx context.Context) (all []finding.Finding, _ int, _ error) {
-		blob, err := c.Store.OpenLayer(ctx, p.Release, store.Plain)
-		if err != nil {
-			return nil, 0, err
-		}
-		defer blob.Close()
-		_, folder := skill.Split(p.Name)
-		err = artifact.ReadLayer(blob, p.Release.Layer, folder, func(f artifact.File, content io.Reader) error {
+		err := c.files(ctx, p.Name, p.Release)(func(f artifact.File, content io.Reader) error {
 			found, err := audit.Read(f, content)
 			all = append(all, found...)
 			return err

@@ -118,15 +118,7 @@ func (c *catalog) diff(v *visit, p *skillPage) (err error) {
 	tab.Gains = first(capability.Gained(old.Capabilities, p.Facts.Capabilities).Powers, 30)
 	key := cacheKey{p.Release.Layer, fmt.Sprint("diff ", from.Layer, " ", v.pageNumber())}
 	tab.changes, err = cached(v.ctx, c.cache, key, func(ctx context.Context) (ch changes, _ int, _ error) {
-		before, err := c.files(ctx, p.Name, from)
-		if err != nil {
-			return ch, 0, err
-		}
-		after, err := c.files(ctx, p.Name, p.Release)
-		if err != nil {
-			return ch, 0, err
-		}
-		files, err := diff.Compare(before, after)
+		files, err := diff.Compare(c.files(ctx, p.Name, from), c.files(ctx, p.Name, p.Release))
 		for _, f := range files {
 			ch.Additions += f.Additions
 			ch.Deletions += f.Deletions

@@ -8,6 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/skillpkg/skillpkg/index"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/bump"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/resolver/version"
@@ -32,7 +33,7 @@ func releaseOf(tree *index.Tree, s *index.Skill, tag index.Tag, namespace string
 	if err != nil {
 		return r, err
 	}
-	r.Files = pkg.Files
+	r.Files = artifact.StreamOf(pkg.Files)
 	needs, err := tree.Dependencies(s, namespace, tag)
 	for _, d := range needs {
 		if r.Dependencies[d.Name] = d.Range; d.Inferred {

@@ -12,6 +12,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/remote"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/diff"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/trust"
@@ -85,7 +86,7 @@ func sign(ctx context.Context, registry *remote.Client, r Release, signer *trust
 type published struct {
 	*artifact.Info
 	head  artifact.Head
-	files []artifact.File
+	files artifact.Stream // each pass is a download
 }
 
 func download(ctx context.Context, registry *remote.Client, r Release) (*published, error) {
@@ -93,16 +94,21 @@ func download(ctx context.Context, registry *remote.Client, r Release) (*publish
 	if err != nil {
 		return nil, err
 	}
-	var p published
-	return &p, registry.Artifacts(ctx, []api.Ref{{Name: r.Name, Digest: info.Digest}}, func(_ int, head artifact.Head, layer io.Reader) (err error) {
-		// Only these bytes are compared, so nothing else may stand for the artifact.
-		p.head = artifact.Head{Manifest: head.Manifest, Config: head.Config, Referrers: head.Referrers}
-		if p.Info, err = p.head.Parse(); err != nil {
-			return err
-		}
-		p.files, err = artifact.LoadLayer(layer, p.Layer.Digest, p.Folder)
-		return err
-	})
+	p := &published{}
+	ref := []api.Ref{{Name: r.Name, Digest: info.Digest}}
+	p.files = func(visit func(artifact.File, io.Reader) error) error {
+		return registry.Artifacts(ctx, ref, func(_ int, head artifact.Head, layer io.Reader) (err error) {
+			if p.Info == nil {
+				// Only these bytes are compared, so nothing else may stand for the artifact.
+				p.head = artifact.Head{Manifest: head.Manifest, Config: head.Config, Referrers: head.Referrers}
+				if p.Info, err = p.head.Parse(); err != nil {
+					return err
+				}
+			}
+			return artifact.ReadLayer(layer, p.Layer.Digest, p.Folder, visit)
+		})
+	}
+	return p, p.files(func(artifact.File, io.Reader) error { return nil })
 }
 
 // difference names the first way in which p is not b, or returns "". The
@@ -117,7 +123,7 @@ func (b build) difference(p *published) (string, error) {
 	case theirs.FullName() != b.config.FullName() || theirs.Version != b.config.Version:
 		return fmt.Sprintf("it is %.200s@%.200s", theirs.FullName(), theirs.Version), nil
 	case p.Layer != b.layer:
-		return fileDifference(b.files, p.files)
+		return fileDifference(artifact.StreamOf(b.files), p.files)
 	case !maps.Equal(theirs.Dependencies, b.config.Dependencies):
 		return fmt.Sprintf("it depends on %q, not %q", ranges(theirs), ranges(b.config)), nil
 	case p.Origin.Commit != origin.Commit || p.Origin.Tag != origin.Tag || p.Origin.Path != origin.Path:
@@ -137,30 +143,13 @@ func place(o artifact.Origin) string {
 	return fmt.Sprintf("folder %.200q of commit %.12s (tag %.200q)", o.Path, o.Commit, o.Tag)
 }
 
-func fileDifference(ours, theirs []artifact.File) (string, error) {
-	extra := map[string]artifact.File{}
-	for _, f := range theirs {
-		extra[f.Path] = f
+func fileDifference(ours, theirs artifact.Stream) (string, error) {
+	changes, err := diff.Compare(ours, theirs)
+	if len(changes) == 0 {
+		return "its files are packed differently", err
 	}
-	for _, f := range ours {
-		other, ok := extra[f.Path]
-		if !ok {
-			return "it lacks " + f.Path, nil
-		}
-		delete(extra, f.Path)
-		want, err := f.Read()
-		got, otherErr := other.Read()
-		switch err := cmp.Or(err, otherErr); {
-		case err != nil:
-			return "", err
-		case !bytes.Equal(want, got):
-			return f.Path + " differs", nil
-		case f.Executable != other.Executable:
-			return "the mode of " + f.Path + " differs", nil
-		}
+	wording := map[diff.Status]string{
+		diff.Deleted: "it lacks %s", diff.Added: "it adds %s", diff.Edited: "%s differs", diff.ModeChanged: "the mode of %s differs",
 	}
-	if len(extra) > 0 {
-		return "it adds " + slices.Sorted(maps.Keys(extra))[0], nil
-	}
-	return "its files are packed differently", nil
+	return fmt.Sprintf(wording[changes[0].Status], changes[0].Path), nil
 }

@@ -40,7 +40,7 @@ func TestEveryDifferenceIsNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := pack(func(*build) {}).difference(&published{info, head, theirs.files})
+		got, err := pack(func(*build) {}).difference(&published{info, head, artifact.StreamOf(theirs.files)})
 		if err != nil || !strings.HasPrefix(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}

@@ -15,6 +15,9 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
+// Touches reports whether Apply has to read the file at path.
+func (p *Patch) Touches(path string) bool { return p.paths[path] }
+
 // Apply returns the patched files, sorted by path. They may be another version
 // than the patch was made for: a hunk follows its lines to the one place that
 // they moved to, and a change that is there already is no fault. Anything else

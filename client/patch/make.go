@@ -5,6 +5,8 @@ package patch
 import (
 	"bytes"
 	"compress/zlib"
+	"errors"
+	"io"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
@@ -14,11 +16,12 @@ import (
 
 // Make returns the patch file that turns original into edited, which is empty
 // if they are the same.
-func Make(original, edited []artifact.File) ([]byte, error) {
-	if err := artifact.CheckFiles(edited); err != nil {
+func Make(original, edited artifact.Stream) ([]byte, error) {
+	changes, err := diff.Compare(original, edited)
+	if err != nil {
 		return nil, err
 	}
-	changes, err := diff.Compare(original, edited)
+	literals, err := binaryContents(changes, edited)
 	if err != nil {
 		return nil, err
 	}
@@ -34,12 +37,9 @@ func Make(original, edited []artifact.File) ([]byte, error) {
 			write(f.Unified())
 			continue
 		}
-		fragment, err := literal(f.New)
-		if err != nil {
-			return nil, err
-		}
 		write(f.Header())
-		out.WriteString("GIT binary patch\n" + fragment.String())
+		out.WriteString("GIT binary patch\n")
+		out.WriteString(literals[f.Path].String())
 	}
 	return out.Bytes(), nil
 }
@@ -51,7 +51,7 @@ func widen(f *diff.File) {
 	if f.Status != diff.Edited {
 		return
 	}
-	before, after := string(f.Old.Content), string(f.New.Content)
+	before, after := f.Old.Text, f.New.Text
 	t := newTarget(before)
 	for context := 2 * diff.Context; context <= most; context *= 2 {
 		if !t.isAmbiguous(f.Hunks) {
@@ -61,16 +61,31 @@ func widen(f *diff.File) {
 	}
 }
 
-// literal holds a binary file's whole new content.
-func literal(side *diff.Side) (*gitdiff.BinaryFragment, error) {
-	if side == nil {
-		side = &diff.Side{}
+// binaryContents returns the whole new content of each binary change, by path.
+func binaryContents(changes []diff.File, edited artifact.Stream) (literals map[string]*gitdiff.BinaryFragment, err error) {
+	literals = map[string]*gitdiff.BinaryFragment{}
+	for _, f := range changes {
+		if f.Binary { // empty, which is right for a deleted file
+			if literals[f.Path], err = literal(bytes.NewReader(nil)); err != nil {
+				return nil, err
+			}
+		}
 	}
+	if len(literals) == 0 {
+		return literals, nil
+	}
+	return literals, edited(func(f artifact.File, content io.Reader) (err error) {
+		if literals[f.Path] != nil {
+			literals[f.Path], err = literal(content)
+		}
+		return err
+	})
+}
+
+func literal(content io.Reader) (*gitdiff.BinaryFragment, error) {
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
-	if _, err := w.Write(side.Content); err != nil {
-		return nil, err
-	}
-	err := w.Close()
-	return &gitdiff.BinaryFragment{Method: gitdiff.BinaryPatchLiteral, Size: int64(side.Size), RawData: packed.Bytes()}, err
+	size, err := io.Copy(w, content)
+	err = errors.Join(err, w.Close())
+	return &gitdiff.BinaryFragment{Method: gitdiff.BinaryPatchLiteral, Size: size, RawData: packed.Bytes()}, err
 }

@@ -20,7 +20,10 @@ import (
 const MaxBytes = 3 * artifact.MaxBytes
 
 // A Patch is a parsed patch file. It is safe for concurrent use.
-type Patch struct{ files []*gitdiff.File }
+type Patch struct {
+	files []*gitdiff.File
+	paths map[string]bool
+}
 
 // Normalize undoes what an editor or a checkout did to a whole patch file: a
 // byte order mark, UTF-16, or CRLF even on the headers. Other carriage returns
@@ -71,7 +74,7 @@ func Parse(data []byte) (*Patch, error) {
 	if hasStrayChanges(data, files) {
 		return nil, fault.Invalid.New("it has + or - lines outside its hunks: an @@ line counts too few")
 	}
-	return &Patch{files}, nil
+	return &Patch{files, seen}, nil
 }
 
 func pathOf(f *gitdiff.File) string { return cmp.Or(f.NewName, f.OldName) }
@@ -105,8 +108,10 @@ func hasStrayChanges(data []byte, files []*gitdiff.File) bool {
 		return (line[0] == '+' || line[0] == '-') && !strings.HasPrefix(line, "+++") && !strings.HasPrefix(line, "--")
 	}
 	stray := 0
-	for line := range strings.Lines(string(data)) {
-		if isChange(line) {
+	inNote := true // what stands above the first hunk is the user's, and may be a list
+	for line := range bytes.Lines(data) {
+		inNote = inNote && !bytes.HasPrefix(line, []byte("@@ -"))
+		if !inNote && isChange(string(line)) {
 			stray++
 		}
 	}

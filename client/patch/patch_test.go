@@ -3,6 +3,7 @@ package patch
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -36,20 +37,27 @@ func apply(data []byte, to tree) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := p.Apply(to.files())
+	original := artifact.StreamOf(to.files())
+	files, err := original.List(p.Touches)
+	if err == nil {
+		files, err = p.Apply(files)
+	}
 	got := tree{}
-	for _, f := range files {
-		content, _ := f.Read()
+	if err != nil {
+		return got, err
+	}
+	return got, original.Fill(files)(func(f artifact.File, r io.Reader) error {
+		content, err := io.ReadAll(r)
 		if f.Executable {
 			f.Path += "*"
 		}
 		got[f.Path] = string(content)
-	}
-	return got, err
+		return err
+	})
 }
 
 func mustMake(t rapid.TB, original, edited tree) []byte {
-	data, err := Make(original.files(), edited.files())
+	data, err := Make(artifact.StreamOf(original.files()), artifact.StreamOf(edited.files()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -215,7 +223,7 @@ func TestAsEditorsSaveIt(t *testing.T) {
 	clean := string(mustMake(t, doc("ab"), doc("aX")))
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(crlf, ""), "\x00") + "\x00"
-	for _, saved := range []string{crlf, "\ufeff" + clean, "\ufeff" + crlf, utf16, strings.TrimSuffix(clean, "\n"), "Why we patch it.\n\n" + clean} {
+	for _, saved := range []string{crlf, "\ufeff" + clean, "\ufeff" + crlf, utf16, strings.TrimSuffix(clean, "\n"), "Why we patch it:\n\n- one reason\n+ another\n\n" + clean} {
 		if got, err := apply([]byte(saved), doc("ab")); err != nil || !maps.Equal(got, doc("aX")) {
 			t.Errorf("%q: got %q, %v", saved, got, err)
 		}

@@ -95,15 +95,6 @@ func (u *unpacker) walk(folder string, visit func(File, io.Reader) error) error 
 
 // LoadLayer is ReadLayer into memory.
 func LoadLayer(r io.Reader, want Digest, folder string) ([]File, error) {
-	var files []File
-	err := ReadLayer(r, want, folder, func(f File, r io.Reader) error {
-		content := make([]byte, f.Size)
-		_, err := io.ReadFull(r, content)
-		files = append(files, NewFile(f.Path, f.Executable, content))
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return files, nil
+	layer := Stream(func(visit func(File, io.Reader) error) error { return ReadLayer(r, want, folder, visit) })
+	return layer.List(func(string) bool { return true })
 }

@@ -5,6 +5,7 @@ package bump
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -32,7 +33,7 @@ func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 // A Release is one side of a comparison.
 type Release struct {
 	Version      version.Version // zero if it has none yet
-	Files        []artifact.File
+	Files        artifact.Stream
 	Dependencies map[string]string // ranges by name
 }
 
@@ -116,22 +117,24 @@ type contract struct {
 	can    capability.Set
 }
 
-func read(files []artifact.File) (c contract, err error) {
-	for _, f := range files {
-		if f.Path != "schema.json" && f.Path != skill.ConfigFile {
-			continue
-		}
-		data, err := f.Read()
-		if err != nil {
-			return c, err
-		}
-		if f.Path != skill.ConfigFile {
-			c.schema = append([]byte{}, data...)
-		} else if config, err := skill.ParseConfig(data); err == nil { // one that does not parse runs nothing
-			c.config = *config
-		}
-	}
-	c.can, err = capability.Of(files)
+func read(files artifact.Stream) (c contract, err error) {
+	c.can, err = capability.OfStream(func(visit func(artifact.File, io.Reader) error) error {
+		return files(func(f artifact.File, content io.Reader) error {
+			if f.Path != "schema.json" && f.Path != skill.ConfigFile {
+				return visit(f, content)
+			}
+			data, err := artifact.Load(content, f.Size)
+			if err != nil {
+				return err
+			}
+			if f.Path != skill.ConfigFile {
+				c.schema = append([]byte{}, data...)
+			} else if config, err := skill.ParseConfig(data); err == nil { // one that does not parse runs nothing
+				c.config = *config
+			}
+			return visit(f, artifact.Hold(data))
+		})
+	})
 	return c, err
 }
 

@@ -15,9 +15,9 @@ import (
 
 func with(v, file, content string) Release {
 	if file == "needs" {
-		return Release{Version: version.MustParse(v), Dependencies: map[string]string{"a/b": content}}
+		return Release{Version: version.MustParse(v), Files: artifact.StreamOf(nil), Dependencies: map[string]string{"a/b": content}}
 	}
-	return Release{Version: version.MustParse(v), Files: []artifact.File{artifact.NewFile(file, false, []byte(content))}}
+	return Release{Version: version.MustParse(v), Files: artifact.StreamOf([]artifact.File{artifact.NewFile(file, false, []byte(content))})}
 }
 
 func TestSmallestBump(t *testing.T) {

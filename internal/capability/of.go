@@ -2,7 +2,6 @@ package capability
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -37,24 +36,25 @@ func newCollector() *collector {
 }
 
 // Of returns a skill's capabilities. It fails only if a file cannot be read.
-func Of(files []artifact.File) (Set, error) {
-	c := newCollector()
-	for _, f := range files {
-		content, err := f.Open()
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(c.read(f, content), content.Close()); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Path, err)
-		}
-	}
-	return c.finish(), nil
+func Of(files []artifact.File) (Set, error) { return OfStream(artifact.StreamOf(files)) }
+
+// OfLayer is Of for packed files. Its arguments are artifact.ReadLayer's.
+func OfLayer(r io.Reader, want artifact.Digest, folder string) (Set, error) {
+	return OfStream(func(visit func(artifact.File, io.Reader) error) error {
+		return artifact.ReadLayer(r, want, folder, visit)
+	})
 }
 
-// OfLayer is Of for packed files, which it holds one at a time. Its arguments are artifact.ReadLayer's.
-func OfLayer(r io.Reader, want artifact.Digest, folder string) (Set, error) {
+// OfStream is Of for a stream, of which it holds one file at a time.
+func OfStream(files artifact.Stream) (Set, error) {
 	c := newCollector()
-	if err := artifact.ReadLayer(r, want, folder, c.read); err != nil {
+	err := files(func(f artifact.File, content io.Reader) error {
+		if err := c.read(f, content); err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	return c.finish(), nil

@@ -3,10 +3,9 @@
 package diff
 
 import (
-	"bytes"
-	"crypto/sha1" //nolint:gosec // git's name for a file, not a security check
-	"encoding/hex"
-	"fmt"
+
+	//nolint:gosec // git's name for a file, not a security check
+
 	"maps"
 	"slices"
 
@@ -15,12 +14,6 @@ import (
 
 // Context is how many unchanged lines Compare shows around a change.
 const Context = 3
-
-// Past these, a file is compared as a whole, which bounds time and memory.
-const (
-	maxTextBytes = 4 << 20
-	maxTextLines = 200_000
-)
 
 // A Status says what happened to a file.
 type Status string
@@ -46,71 +39,64 @@ type File struct {
 	Hunks     []Hunk `json:"hunks,omitempty"`
 }
 
-// A Side is a file before or after a change.
-type Side struct {
-	ID         string `json:"id"` // as git names the content
-	Size       int    `json:"size"`
-	Executable bool   `json:"executable,omitempty"`
-	Content    []byte `json:"-"`
-}
-
-// Compare returns the files that differ, sorted by path.
-func Compare(before, after []artifact.File) ([]File, error) {
-	pairs := map[string][2]*artifact.File{}
-	for side, files := range [][]artifact.File{before, after} {
-		for i, f := range files {
-			pair := pairs[f.Path]
-			pair[side] = &files[i]
-			pairs[f.Path] = pair
+// Compare returns the files that differ, sorted by path. Beyond a small
+// allowance, it holds only those of them that are text.
+func Compare(before, after artifact.Stream) ([]File, error) {
+	a, err := survey(before)
+	if err != nil {
+		return nil, err
+	}
+	b, err := survey(after)
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b)))
+	slices.Sort(paths)
+	changes := []File{}
+	for _, path := range slices.Compact(paths) {
+		if status := statusOf(a[path], b[path]); status != "" {
+			changes = append(changes, File{Path: path, Status: status, Old: a[path], New: b[path]})
+		} else {
+			delete(a, path)
+			delete(b, path)
 		}
 	}
-	changes := []File{}
-	for _, path := range slices.Sorted(maps.Keys(pairs)) {
-		var sides [2]*Side
-		for i, f := range pairs[path] {
-			if f == nil {
-				continue
-			}
-			content, err := f.Read()
-			if err != nil {
-				return nil, err
-			}
-			sides[i] = &Side{Size: len(content), Executable: f.Executable, Content: content}
-		}
-		if f := (File{Path: path, Old: sides[0], New: sides[1]}); f.compare() {
-			changes = append(changes, f)
-		}
+	if err := a.complete(before); err != nil {
+		return nil, err
+	}
+	if err := b.complete(after); err != nil {
+		return nil, err
+	}
+	for i := range changes {
+		changes[i].compareLines()
 	}
 	return changes, nil
 }
 
-// compare fills in f from its sides, and reports whether they differ.
-func (f *File) compare() bool {
+// statusOf returns "" for a file that has not changed.
+func statusOf(before, after *Side) Status {
 	switch {
-	case f.Old == nil:
-		f.Status = Added
-	case f.New == nil:
-		f.Status = Deleted
-	case !bytes.Equal(f.Old.Content, f.New.Content):
-		f.Status = Edited
-	case f.Old.Executable != f.New.Executable:
-		f.Status = ModeChanged
-	default:
-		return false
+	case before == nil:
+		return Added
+	case after == nil:
+		return Deleted
+	case before.sum != after.sum:
+		return Edited
+	case before.Executable != after.Executable:
+		return ModeChanged
 	}
+	return ""
+}
+
+func (f *File) compareLines() {
 	var texts [2]string
 	for i, side := range []*Side{f.Old, f.New} {
-		if side == nil {
-			continue
-		}
-		if side.ID = ID(side.Content); IsText(side.Content) {
-			texts[i] = string(side.Content)
-		} else {
-			f.Binary = f.Status != ModeChanged
+		if side != nil && f.Status != ModeChanged {
+			texts[i], f.Binary = side.Text, f.Binary || side.binary
 		}
 	}
 	if f.Binary {
-		return true
+		return
 	}
 	f.Hunks = Hunks(texts[0], texts[1], Context)
 	for _, h := range f.Hunks {
@@ -123,18 +109,4 @@ func (f *File) compare() bool {
 			}
 		}
 	}
-	return true
-}
-
-// IsText reports whether content is compared line by line.
-func IsText(content []byte) bool {
-	return len(content) <= maxTextBytes && bytes.IndexByte(content, 0) < 0 && bytes.Count(content, []byte{'\n'}) <= maxTextLines
-}
-
-// ID returns git's name for a file with this content.
-func ID(content []byte) string {
-	sum := sha1.New() //nolint:gosec // see the import
-	fmt.Fprintf(sum, "blob %d\x00", len(content))
-	sum.Write(content)
-	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +17,8 @@ func file(path, content string) artifact.File { return artifact.NewFile(path, fa
 
 func TestUnified(t *testing.T) {
 	changes, err := Compare(
-		[]artifact.File{file("same", "x"), file("说明 书.md", "a\nb"), file("run", "x"), file("gone", ""), file("logo", "\x00a")},
-		[]artifact.File{file("same", "x"), file("说明 书.md", "a\nc\n"), artifact.NewFile("run", true, []byte("x")), file("new", "n\n"), file("logo", "\x00b")})
+		artifact.StreamOf([]artifact.File{file("same", "x"), file("说明 书.md", "a\nb"), file("run", "x"), file("gone", ""), file("logo", "\x00a")}),
+		artifact.StreamOf([]artifact.File{file("same", "x"), file("说明 书.md", "a\nc\n"), artifact.NewFile("run", true, []byte("x")), file("new", "n\n"), file("logo", "\x00b")}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,7 +126,7 @@ func TestManyEditsStaySmall(t *testing.T) {
 }
 
 func TestHugeTextIsComparedWhole(t *testing.T) {
-	changes, err := Compare(nil, []artifact.File{file("a", strings.Repeat("\n", maxTextLines+1))})
+	changes, err := Compare(artifact.StreamOf(nil), artifact.StreamOf([]artifact.File{file("a", strings.Repeat("\n", maxTextLines+1))}))
 	if err != nil || !changes[0].Binary {
 		t.Errorf("not binary: %v", err)
 	}
@@ -146,5 +147,26 @@ func BenchmarkHunks(b *testing.B) {
 				Hunks(texts[0], texts[1], Context)
 			}
 		})
+	}
+}
+
+// A file that the survey had no room for gives the same result as one that it kept.
+func TestCompareBeyondWhatIsKept(t *testing.T) {
+	huge := strings.Repeat("x", maxTextBytes+1)
+	before := []artifact.File{file("a", "one\n"), file("b", "\x00"), file("c", huge), file("d", "same"), file("e", huge)}
+	after := []artifact.File{file("a", "two\n"), file("b", "text"), file("c", huge[1:]+"y"), file("d", "same"), file("e", huge)}
+	compare := func(filler ...artifact.File) []File {
+		changes, err := Compare(artifact.StreamOf(slices.Concat(filler, before)), artifact.StreamOf(slices.Concat(filler, after)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return changes
+	}
+	got := compare(file("filler", strings.Repeat("f", maxKeptBytes)))
+	if !reflect.DeepEqual(got, compare()) || len(got) != 3 {
+		t.Fatalf("got %+v", got)
+	}
+	if got[0].Additions != 1 || !got[1].Binary || !got[2].Binary || got[2].Old.ID != ID([]byte(huge)) || got[2].Old.Text != "" {
+		t.Errorf("got %+v", got)
 	}
 }
