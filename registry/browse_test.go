@@ -55,7 +55,7 @@ func TestBrowsing(t *testing.T) {
 	repo.Release("v1.1.0")
 	r.Sync()
 	must(0, s.Refresh(ctx))
-	must(s.SetStatus(ctx, must(s.Skill(ctx, "secret/memo")).Latest(), api.Yank, "wrong"))
+	must(s.SetStatus(ctx, store.Itself, must(s.Skill(ctx, "secret/memo")).Latest(), api.Yank, "wrong"))
 	equal(t, "dependents after archiving one and yanking the other", dependents(admin), "[]")
 	equal(t, "namespaces then", namespaces(admin), "oak:1 secret:2 ")
 	equal(t, "recent then", recent(outsider, store.RecentQuery{}), []string{"oak/ledger@1.1.0", "oak/ledger@1.0.0"})

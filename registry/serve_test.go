@@ -197,6 +197,7 @@ func TestRequests(t *testing.T) {
 		"GET /api/v1/skills/OAK/Memo?range=~1.0":                                            `"version":"1.0.0"`,
 		"GET /api/v1/skills/oak/memo?range=%5E3":                                            `404 {"error":"no version of oak/memo is in ^3; the latest is 1.1.0+b7"`,
 		`POST /api/v1/versions {"names":["oak/mmeo","elm/ledger"]}`:                         `"similar":{"elm/ledger":"oak/ledger","oak/mmeo":"oak/memo"}`,
+		`POST /api/v1/hooks/%00%ff {}`:                                                      "401 ",
 		`POST /api/v1/versions {"names":`:                                                   "400 ",
 		`POST /api/v1/versions {"names":[` + strings.Repeat(`"a",`, api.MaxBatch) + `"a"]}`: "413 ",
 	} {

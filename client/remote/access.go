@@ -2,9 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,17 +9,6 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/api"
 )
-
-// callOnce is Call for a route that is not safe to repeat.
-func (c *Client) callOnce(ctx context.Context, method, path string, in, out any) error {
-	err := c.exchange(ctx, method, path, in, func(res *http.Response) error {
-		return json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(out)
-	})
-	if err != nil {
-		return fmt.Errorf("registry %s: %w", c.URL, err)
-	}
-	return nil
-}
 
 // WhoAmI returns what the registry knows of the client's token.
 func (c *Client) WhoAmI(ctx context.Context) (token api.Token, err error) {

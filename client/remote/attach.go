@@ -10,12 +10,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
-// A document is a request's body that goes as it is.
-type document struct {
-	mediaType string
-	data      []byte
-}
-
 // Attach pushes a referrer to a release of the named skill.
 func (c *Client) Attach(ctx context.Context, name string, r artifact.Referrer) error {
 	repository := "/v2/" + skill.OCIName(name)

@@ -11,7 +11,7 @@ import (
 // RemoveRepo has the registry stop following a repository.
 func (c *Client) RemoveRepo(ctx context.Context, ref api.RepoRef) (*api.Repo, error) {
 	var repo api.Repo
-	return &repo, c.Call(ctx, http.MethodPost, api.RemoveRepoPath, ref, &repo)
+	return &repo, c.callOnce(ctx, http.MethodPost, api.RemoveRepoPath, ref, &repo)
 }
 
 // Webhook returns a repository's webhook.

@@ -2,8 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 	"time"
 
@@ -19,12 +17,7 @@ func (c *Client) Notices(ctx context.Context, namespaces []string) (answer api.N
 	if c.Timeout == 0 || c.Timeout > noticesTimeout {
 		hasty.Timeout = noticesTimeout
 	}
-	err = hasty.exchange(ctx, http.MethodPost, api.NoticesPath, api.NoticesRequest{Namespaces: namespaces}, func(res *http.Response) error {
-		if err := json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&answer); err != nil {
-			return broken(err)
-		}
-		return nil
-	})
+	err = hasty.exchange(ctx, http.MethodPost, api.NoticesPath, api.NoticesRequest{Namespaces: namespaces}, decodeInto(&answer))
 	return answer, err
 }
 

@@ -3,6 +3,7 @@ package api
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 )
 
 // ChannelsPath takes a PUT of a ChannelChange. Channels are read with a skill's versions.
@@ -31,4 +32,15 @@ type ChannelChange struct {
 	Skill string `json:"skill"`
 	Name  string `json:"name"`
 	Channel
+}
+
+// Summary says what the channel becomes, for a log.
+func (c ChannelChange) Summary() string {
+	switch {
+	case c.Version == "":
+		return c.Name + " removed"
+	case c.Canary != "":
+		return fmt.Sprintf("%s = %s, %s for %d%%", c.Name, c.Version, c.Canary, c.Percent)
+	}
+	return c.Name + " = " + c.Version
 }

@@ -109,13 +109,6 @@ func (c Caller) Actor() store.Actor {
 	return store.Actor{Name: c.token.Name, TokenID: c.token.ID}
 }
 
-// Record adds a change that the caller has made to the audit log. An action is
-// NOUN.VERB, such as channel.set. The subject is a namespace, NS/NAME or
-// NS/NAME@VERSION, or "" for the registry. The detail must hold no secret.
-func (c Caller) Record(ctx context.Context, action, subject, detail string) error {
-	return c.store.Record(ctx, c.Actor(), action, subject, detail)
-}
-
 func (c Caller) hidden(name string) bool {
 	namespace, _, _ := strings.Cut(name, "/")
 	return !c.CanRead(namespace)

@@ -19,7 +19,7 @@ func routes() []route {
 
 		{methods: "GET", path: api.RegistryPath, summary: "The registry's public keys", out: of[api.Registry]()},
 		{methods: "POST", path: api.VersionsPath, summary: "The versions of some skills and of all that they need", in: of[api.VersionsRequest](), out: of[api.Versions]()},
-		{methods: "POST", path: api.ArtifactsPath, summary: "A stream of artifacts with their signatures", in: of[api.ArtifactsRequest](), out: raw("application/vnd.skillpkg.artifacts.v1")},
+		{methods: "POST", path: api.ArtifactsPath, summary: "A stream of artifacts with their signatures", in: of[api.ArtifactsRequest](), out: raw(api.StreamType)},
 		{methods: "POST", path: api.NoticesPath, summary: "Revoked, yanked and deprecated versions", in: of[api.NoticesRequest](), out: of[api.NoticesByNamespace]()},
 		{methods: "POST", path: api.StatusPath, summary: "Yank, revoke or deprecate a version", in: of[api.StatusChange](), out: of[api.StatusReport]()},
 		{methods: "PUT", path: api.ChannelsPath, summary: "Change a channel", in: of[api.ChannelChange](), out: of[api.ChannelChange]()},

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -30,19 +29,10 @@ func (s *Server) setChannel(c *gin.Context, caller access.Caller) error {
 	if err := checkChannel(sk, change); err != nil {
 		return err
 	}
-	if err := s.Store.SetChannel(ctx, change); err != nil {
+	if err := s.Store.SetChannel(ctx, caller.Actor(), change); err != nil {
 		return err
 	}
-	detail := change.Name + " = " + change.Version
-	if change.Version == "" {
-		detail = change.Name + " removed"
-	} else if change.Canary != "" {
-		detail += fmt.Sprintf(", %s for %d%%", change.Canary, change.Percent)
-	}
-	if err := caller.Record(ctx, "channel.set", sk.Name, detail); err != nil {
-		return err
-	}
-	s.Log.Info("channel changed", "skill", sk.Name, "to", detail)
+	s.Log.Info("channel changed", "skill", sk.Name, "to", change.Summary())
 	c.JSON(http.StatusOK, change)
 	return nil
 }

@@ -47,7 +47,7 @@ func (s *Server) info(c *gin.Context, caller access.Caller) error {
 		Content:      release.Layer,
 		Files:        content.Files,
 		Status:       release.Status,
-		Statuses:     statusesOf(sk),
+		Statuses:     sk.Statuses,
 	}
 	answer.Renamed = sk.Renamed
 	if doc, err := skill.Parse(content.Doc, signed.Config.Name); err == nil {

@@ -175,7 +175,9 @@ func (s *Server) artifacts(c *gin.Context, caller access.Caller) error {
 	releases := make([]*store.Release, len(request.Artifacts))
 	for i, ref := range request.Artifacts {
 		if list := lists[ref.Name]; list != nil {
-			releases[i] = servable(list.Find(ref.Digest))
+			if r := list.Find(ref.Digest); r != nil && r.Revoked == "" {
+				releases[i] = r
+			}
 		}
 	}
 	heads, err := s.Store.Heads(ctx, releases)

@@ -56,10 +56,10 @@ func (s *Server) removeRepo(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Syncer.Remove(ctx, repo); err != nil {
+	if err := s.Syncer.Remove(ctx, caller.Actor(), repo); err != nil {
 		return err
 	}
-	if err := errors.Join(caller.Record(ctx, "repo.remove", repo.Namespace, repo.URL), s.Store.Count(ctx, repo)); err != nil {
+	if err := s.Store.Count(ctx, repo); err != nil {
 		return err
 	}
 	c.JSON(http.StatusOK, repo.Repo)
@@ -80,10 +80,7 @@ func (s *Server) showWebhook(c *gin.Context, caller access.Caller) error {
 	if len(offered) < 16 || len(offered) > 256 || strings.ContainsFunc(offered, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return fault.Invalid.New("a webhook's secret is 16 to 256 ASCII characters, without spaces")
 	}
-	secret, err := s.Store.SetWebhookSecret(ctx, repo.ID, offered, request.Rotate || request.Secret != "")
-	if err == nil && secret == offered {
-		err = caller.Record(ctx, "webhook.set", repo.Namespace, repo.URL)
-	}
+	secret, err := s.Store.SetWebhookSecret(ctx, caller.Actor(), repo, offered, request.Rotate || request.Secret != "")
 	if err == nil {
 		c.Header("Cache-Control", "no-store")
 		c.JSON(http.StatusOK, api.Webhook{Path: api.HooksPath + "/" + repo.ID, Secret: secret})
@@ -91,13 +88,11 @@ func (s *Server) showWebhook(c *gin.Context, caller access.Caller) error {
 	return err
 }
 
-func (s *Server) hook(c *gin.Context, _ access.Caller) (err error) {
-	var secret string
+func (s *Server) hook(c *gin.Context, _ access.Caller) error {
 	id := c.Param("id")
-	if strings.Trim(id, "0123456789abcdef") == "" { // PostgreSQL fails on some other bytes
-		if secret, err = s.Store.WebhookSecret(c.Request.Context(), id); err != nil {
-			return err
-		}
+	secret, err := s.Store.WebhookSecret(c.Request.Context(), id)
+	if err != nil {
+		return err
 	}
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 	ok, err := webhook.Verify(c.Request.Header, http.MaxBytesReader(c.Writer, c.Request.Body, webhook.MaxBody), secret, time.Now())
@@ -141,22 +136,18 @@ func (s *Server) tagKeys(c *gin.Context, caller access.Caller) error {
 	if err != nil {
 		return err
 	}
-	isChange := c.Request.Method == http.MethodPut
-	if !isChange {
+	if c.Request.Method == http.MethodGet {
 		err = caller.RequirePublish(namespace)
 	} else if err = caller.RequireNamespaceAdmin(namespace); err == nil {
 		var request api.TagKeys
 		if request, err = decode[api.TagKeys](c); err == nil {
-			err = s.Syncer.SetTagKeys(ctx, namespace, request.Keys)
+			err = s.Syncer.SetTagKeys(ctx, caller.Actor(), namespace, request.Keys)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	rule, err := s.Syncer.TagKeys(ctx, namespace)
-	if err == nil && isChange {
-		err = caller.Record(ctx, "namespace.require", namespace, cmp.Or(strings.Join(rule.Signers, " "), "none"))
-	}
 	if err == nil {
 		c.JSON(http.StatusOK, rule)
 	}

@@ -34,7 +34,7 @@ var errOnlyReferrers = &statusError{status: http.StatusMethodNotAllowed,
 	message: "this registry takes only referrers of its releases, such as signatures: publish with a git tag"}
 
 // publishing runs h with the skill that the path names, if the caller may publish there.
-func publishing(h func(*gin.Context, *store.Skill) error) handler {
+func publishing(h func(*gin.Context, store.Actor, *store.Skill) error) handler {
 	return func(c *gin.Context, caller access.Caller) error {
 		if caller.Anonymous() {
 			// The same answer for every name, and a challenge to log in.
@@ -45,8 +45,7 @@ func publishing(h func(*gin.Context, *store.Skill) error) handler {
 			if err := caller.RequirePublish(namespace); err != nil {
 				return err
 			}
-			c.Request = c.Request.WithContext(store.WithActor(c.Request.Context(), caller.Actor()))
-			return h(c, sk)
+			return h(c, caller.Actor(), sk)
 		})(c, caller)
 	}
 }
@@ -64,7 +63,7 @@ func readBody(c *gin.Context, what string, limit int64) ([]byte, error) {
 
 // upload serves the POST that starts a blob, a PATCH that adds to it and the
 // PUT that ends it. A POST with ?digest= is all three.
-func (s *Server) upload(c *gin.Context, sk *store.Skill) (err error) {
+func (s *Server) upload(c *gin.Context, _ store.Actor, sk *store.Skill) (err error) {
 	ctx, id := c.Request.Context(), c.Param("id")
 	chunk := store.Chunk{Offset: -1}
 	if c.Request.Method != http.MethodPatch {
@@ -117,7 +116,7 @@ func badManifest(format string, args ...any) error {
 	return &statusError{http.StatusBadRequest, "MANIFEST_INVALID", fmt.Sprintf(format, args...)}
 }
 
-func (s *Server) attach(c *gin.Context, sk *store.Skill) error {
+func (s *Server) attach(c *gin.Context, by store.Actor, sk *store.Skill) error {
 	ctx, digest := c.Request.Context(), artifact.Digest(c.Param("reference"))
 	if !digest.Valid() {
 		return errOnlyReferrers // which have no tags
@@ -157,7 +156,7 @@ func (s *Server) attach(c *gin.Context, sk *store.Skill) error {
 			return badManifest("its layer %v", err)
 		}
 	}
-	if err := s.Store.Attach(ctx, release, referrer, isSignature); err != nil {
+	if err := s.Store.Attach(ctx, by, release, referrer, isSignature); err != nil {
 		return err
 	}
 	c.Header("OCI-Subject", string(release.Digest))

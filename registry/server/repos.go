@@ -22,12 +22,15 @@ func (s *Server) listRepos(c *gin.Context, caller access.Caller) error {
 	return err
 }
 
-func (s *Server) addRepo(c *gin.Context) error {
+func (s *Server) addRepo(c *gin.Context, caller access.Caller) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
 	request, err := decode[api.AddRepo](c)
 	if err != nil {
 		return err
 	}
-	report, err := s.Syncer.Add(c.Request.Context(), request)
+	report, err := s.Syncer.Add(c.Request.Context(), caller.Actor(), request)
 	if err == nil {
 		c.JSON(http.StatusOK, report)
 	}

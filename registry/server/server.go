@@ -62,7 +62,7 @@ func (s *Server) Routes() *gin.Engine {
 	e.GET(api.SearchPath, s.handle(s.search))
 	e.GET(api.SkillsPath+"/:namespace/:name", s.handle(s.info))
 	e.GET(api.ReposPath, s.handle(s.listRepos))
-	e.POST(api.ReposPath, s.handle(admin(s.addRepo)))
+	e.POST(api.ReposPath, s.handle(s.addRepo))
 	e.POST(api.SyncPath, s.handle(s.sync))
 	s.publishingRoutes(e)
 	s.accessRoutes(e)
@@ -131,16 +131,6 @@ func tokenOf(r *http.Request) (string, error) {
 		return password, nil
 	}
 	return "", fault.Unauthorized.New("the Authorization header holds no Bearer token")
-}
-
-func admin(h func(*gin.Context) error) handler {
-	return func(c *gin.Context, caller access.Caller) error {
-		if err := caller.RequireAdmin(); err != nil {
-			return err
-		}
-		c.Request = c.Request.WithContext(store.WithActor(c.Request.Context(), caller.Actor()))
-		return h(c)
-	}
 }
 
 // A statusError has an HTTP status and an OCI error code that no fault.Kind gives.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
-	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
 // Limits on what publishers push. They are small because every install of a
@@ -96,7 +95,7 @@ func (s *Store) Uploaded(ctx context.Context, sk *Skill, digest artifact.Digest)
 }
 
 // Attach adds a publisher's referrer to a release. It never replaces one.
-func (s *Store) Attach(ctx context.Context, r *Release, f artifact.Referrer, isSignature bool) error {
+func (s *Store) Attach(ctx context.Context, by Actor, r *Release, f artifact.Referrer, isSignature bool) error {
 	name, number := r.skill.Name, r.Version.String()
 	return s.write(ctx, func(c *change) error {
 		if _, err := c.ExecContext(ctx, `DELETE FROM uploads WHERE skill = $1 AND digest = $2`, name, digestOf(f.Content)); err != nil {
@@ -121,18 +120,11 @@ func (s *Store) Attach(ctx context.Context, r *Release, f artifact.Referrer, isS
 		case all > artifact.MaxHeadBytes-headRoom:
 			return fault.TooLarge.New("%s@%s has no room left for referrers", name, number)
 		}
-		namespace, _ := skill.Split(name)
-		if err := c.log(ctx, ActorOf(ctx), "version.attach", namespace, name+"@"+number, f.Type+" "+string(artifact.DigestOf(f.Manifest))); err != nil {
+		if err := c.logSkill(ctx, by, "version.attach", name, number, f.Type+" "+digestOf(f.Manifest)); err != nil {
 			return err
 		}
 		return c.touch(ctx, name)
 	})
-}
-
-// touch makes caches and the search index read a skill again.
-func (c *change) touch(ctx context.Context, name string) error {
-	_, err := c.ExecContext(ctx, `UPDATE skills SET changed = $1 WHERE name = $2`, c.next(), name)
-	return err
 }
 
 // Endorsements returns the signatures that publishers pushed for a release.

@@ -8,9 +8,12 @@ import (
 )
 
 // SetChannel stores a channel or, if it has no version, deletes it.
-func (s *Store) SetChannel(ctx context.Context, to api.ChannelChange) error {
+func (s *Store) SetChannel(ctx context.Context, by Actor, to api.ChannelChange) error {
 	return s.write(ctx, func(c *change) error {
-		if _, err := c.ExecContext(ctx, `UPDATE skills SET changed = $1 WHERE name = $2`, c.next(), to.Skill); err != nil {
+		if err := c.touch(ctx, to.Skill); err != nil {
+			return err
+		}
+		if err := c.logSkill(ctx, by, "channel.set", to.Skill, "", to.Summary()); err != nil {
 			return err
 		}
 		_, err := c.ExecContext(ctx, `DELETE FROM channels WHERE skill = $1 AND name = $2`, to.Skill, to.Name)

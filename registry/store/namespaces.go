@@ -24,13 +24,9 @@ func (s *Store) SetPublic(ctx context.Context, by Actor, name string, public boo
 
 func (s *Store) saveNamespace(ctx context.Context, by Actor, action, name string, public bool, noRow error, statement string) error {
 	return s.write(ctx, func(c *change) error {
-		result, err := c.ExecContext(ctx, statement, name, public, c.next())
-		if err != nil {
+		if saved, err := c.affects(ctx, statement, name, public, c.next()); err != nil {
 			return err
-		}
-		if n, err := result.RowsAffected(); err != nil {
-			return err
-		} else if n == 0 {
+		} else if !saved {
 			return noRow
 		}
 		return c.log(ctx, by, action, name, name, api.Visibility(public))

@@ -40,6 +40,7 @@ type Publication struct {
 	Repo     *Repo
 	Tags     map[string]string     // name to commit
 	Skills   map[string]SkillState // every skill that is in Releases, or whose state changed
+	Archived map[string]bool       // the skills that it archives, and with false those that it brings back
 	Layers   []Content             // those that PutLayer has stored since the last Publish
 	Releases []NewRelease
 }
@@ -101,7 +102,10 @@ func (s *Store) Publish(ctx context.Context, p *Publication) (kept map[int]artif
 		for name, commit := range p.Tags {
 			w.exec(`INSERT INTO tags (repo, name, commit_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.Repo.ID, name, commit)
 		}
-		return w.err
+		if w.err != nil {
+			return w.err
+		}
+		return c.logPublication(ctx, p, kept)
 	})
 }
 

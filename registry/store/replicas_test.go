@@ -31,7 +31,7 @@ func TestSharedStore(t *testing.T) {
 	// A replica hears of a change without being asked anything.
 	_, moved := b.Cursor()
 	go b.Follow(ctx, slog.New(slog.DiscardHandler))
-	check(a.SaveRepo(ctx, repo, new(true)))
+	check(a.SaveRepo(ctx, repo, RepoChange{Public: new(true)}))
 	select {
 	case <-moved:
 	case <-time.After(30 * time.Second):

@@ -60,21 +60,28 @@ func (s *Store) Count(ctx context.Context, r *Repo) error {
 		(SELECT COUNT(*) FROM skills s JOIN releases r ON r.skill = s.name WHERE s.repo = $1)`, r.ID).Scan(&r.Skills, &r.Versions)
 }
 
+// A RepoChange is what SaveRepo needs beside the repository's settings.
+type RepoChange struct {
+	By                    Actor
+	Public                *bool
+	IsNew, HasCredentials bool // for the audit log
+}
+
 // SaveRepo adds a repository or changes its settings. Its namespace is made
-// private if it is new, and keeps its visibility otherwise, unless public is
+// private if it is new, and keeps its visibility otherwise, unless Public is
 // given. A new repository may not change what others have published under.
-func (s *Store) SaveRepo(ctx context.Context, r *Repo, public *bool) error {
+func (s *Store) SaveRepo(ctx context.Context, r *Repo, how RepoChange) error {
 	return s.write(ctx, func(c *change) error {
 		var was bool
 		err := c.QueryRowContext(ctx, `SELECT public FROM namespaces WHERE name = $1`, r.Namespace).Scan(&was)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		if r.Public = was; public != nil && *public != was {
+		if r.Public = was; how.Public != nil && *how.Public != was {
 			if err := mayChangeVisibility(ctx, c, r, was); err != nil {
 				return err
 			}
-			r.Public = *public
+			r.Public = *how.Public
 		}
 		_, err = c.ExecContext(ctx, `INSERT INTO namespaces (name, public, changed) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET public = excluded.public, changed = excluded.changed`, r.Namespace, r.Public, c.next())
@@ -84,7 +91,10 @@ func (s *Store) SaveRepo(ctx context.Context, r *Repo, public *bool) error {
 		_, err = c.ExecContext(ctx, `INSERT INTO repos (id, namespace, url, remote, snapshots, tag_prefix) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (id) DO UPDATE SET removed = FALSE, remote = excluded.remote, snapshots = excluded.snapshots, tag_prefix = excluded.tag_prefix`,
 			r.ID, r.Namespace, r.URL, r.Remote, r.Snapshots, r.TagPrefix)
-		return err
+		if err != nil {
+			return err
+		}
+		return c.logSettings(ctx, r, how)
 	})
 }
 
@@ -115,7 +125,10 @@ func (s *Store) RecordSync(ctx context.Context, r *Repo) error {
 // DropUnusedRepo forgets a repository, unless it has published something.
 func (s *Store) DropUnusedRepo(ctx context.Context, r *Repo) error {
 	return s.write(ctx, func(c *change) error {
-		_, err := c.ExecContext(ctx, `DELETE FROM repos WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM skills WHERE repo = $1)`, r.ID)
+		dropped, err := c.affects(ctx, `DELETE FROM repos WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM skills WHERE repo = $1)`, r.ID)
+		if err == nil && dropped {
+			err = c.logRepo(ctx, Itself, "repo.remove", r, "since adding it failed")
+		}
 		if err != nil {
 			return err
 		}

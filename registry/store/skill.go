@@ -17,6 +17,7 @@ type Skill struct {
 	Renamed  string    // its new name, if it has one
 	Releases []Release // oldest version first; never empty
 	Channels map[string]api.Channel
+	Statuses map[string]api.Status // by version, of those that have one
 
 	changed  int64
 	latest   *Release
@@ -116,7 +117,7 @@ func (s *Store) Skills(ctx context.Context, names []string) (map[string]*Skill, 
 
 func (l *List) expand() *Skill {
 	n := len(l.Versions)
-	s := &Skill{Name: l.Name, Archived: l.Archived, Renamed: l.renamed, Channels: l.Channels, changed: l.changed,
+	s := &Skill{Name: l.Name, Archived: l.Archived, Renamed: l.renamed, Channels: l.Channels, Statuses: l.Statuses, changed: l.changed,
 		Releases: make([]Release, n), byDigest: make(map[artifact.Digest]int, n+1)}
 	for i := range s.Releases {
 		s.Releases[i] = l.release(i)

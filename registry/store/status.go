@@ -14,7 +14,7 @@ import (
 
 // SetStatus records the reason for an action on a release; an empty one undoes
 // the action. A revocation, once made, never changes.
-func (s *Store) SetStatus(ctx context.Context, r *Release, action api.Action, reason string) (now api.Status, err error) {
+func (s *Store) SetStatus(ctx context.Context, by Actor, r *Release, action api.Action, reason string) (now api.Status, err error) {
 	var set string
 	switch action {
 	case api.Yank:
@@ -28,12 +28,19 @@ func (s *Store) SetStatus(ctx context.Context, r *Release, action api.Action, re
 	}
 	name, number := r.skill.Name, r.Version.String()
 	namespace, _ := skill.Split(name)
+	verb := string(action)
+	if reason == "" {
+		verb = "un" + verb
+	}
 	err = s.write(ctx, func(c *change) error {
 		_, err := c.ExecContext(ctx, `INSERT INTO statuses (skill, version, namespace) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, name, number, namespace)
 		if err != nil {
 			return err
 		}
-		if _, err := c.ExecContext(ctx, `UPDATE skills SET changed = $1 WHERE name = $2`, c.next(), name); err != nil {
+		if err := c.touch(ctx, name); err != nil {
+			return err
+		}
+		if err := c.logSkill(ctx, by, "version."+verb, name, number, reason); err != nil {
 			return err
 		}
 		return c.QueryRowContext(ctx, `UPDATE statuses SET `+set+` WHERE skill = $1 AND version = $2 RETURNING revoked, yanked, deprecated`,

@@ -151,6 +151,22 @@ func (c *change) next() int64 {
 	return c.number
 }
 
+// affects runs a statement, and reports whether it wrote a row.
+func (c *change) affects(ctx context.Context, statement string, args ...any) (bool, error) {
+	result, err := c.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
+
+// touch makes caches and the search index read a skill again.
+func (c *change) touch(ctx context.Context, name string) error {
+	_, err := c.ExecContext(ctx, `UPDATE skills SET changed = $1 WHERE name = $2`, c.next(), name)
+	return err
+}
+
 // write runs do in a transaction. When it returns, reads see the result.
 func (s *Store) write(ctx context.Context, do func(*change) error) error {
 	tx, err := s.writer.BeginTx(ctx, nil)

@@ -35,8 +35,8 @@ func (s *Syncer) Matching(ctx context.Context, ref api.RepoRef) ([]store.Repo, e
 }
 
 // Remove stops following a repository, without waiting for a sync that hangs.
-func (s *Syncer) Remove(ctx context.Context, repo *store.Repo) error {
-	if err := s.config.Store.RemoveRepo(ctx, repo.ID); err != nil {
+func (s *Syncer) Remove(ctx context.Context, by store.Actor, repo *store.Repo) error {
+	if err := s.config.Store.RemoveRepo(ctx, by, repo); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -78,13 +78,6 @@ func (s *Syncer) predecessor(ctx context.Context, repo *store.Repo, url string) 
 	}
 	repo.Refs = "" // so that every tag is read again
 	return &store.Repo{ID: id, Repo: api.Repo{URL: remote.String()}}, nil
-}
-
-func (s *Syncer) takeOver(ctx context.Context, by store.Actor, heir, from *store.Repo) error {
-	if err := s.config.Store.TakeOver(ctx, heir.ID, from.ID); err != nil {
-		return err
-	}
-	return s.config.Store.Record(ctx, by, "repo.replace", heir.Namespace, heir.URL+" takes the names of "+from.URL)
 }
 
 // Progress says what became of a tag, after a sync if the request asks for one and its author is a publisher.

@@ -84,7 +84,6 @@ type run struct {
 type group struct {
 	store.Publication
 	unsigned []unsigned // one for each of Releases
-	archived map[string]bool
 	docBytes int
 	writes   errgroup.Group // of Layers
 }
@@ -145,8 +144,8 @@ func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *
 }
 
 func (r *run) newGroup() {
-	r.group = &group{archived: map[string]bool{},
-		Publication: store.Publication{Repo: r.repo, Tags: map[string]string{}, Skills: map[string]store.SkillState{}}}
+	r.group = &group{Publication: store.Publication{
+		Repo: r.repo, Tags: map[string]string{}, Skills: map[string]store.SkillState{}, Archived: map[string]bool{}}}
 	r.group.writes.SetLimit(maxWrites)
 }
 
@@ -219,7 +218,7 @@ func (r *run) setState(name string, state store.SkillState) {
 		state.Renamed = ""
 	}
 	if state.Archived != r.states[name].Archived {
-		r.group.archived[name] = state.Archived
+		r.group.Archived[name] = state.Archived
 	}
 	r.states[name], r.group.Skills[name] = state, state
 }

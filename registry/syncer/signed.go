@@ -14,6 +14,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/trust"
+	"github.com/skillpkg/skillpkg/registry/store"
 )
 
 const (
@@ -53,14 +54,20 @@ func (s *Syncer) tagKeys(ctx context.Context, namespace string) ([]*trust.TagKey
 }
 
 // SetTagKeys replaces a namespace's rule. The next sync looks again at the tags that were skipped.
-func (s *Syncer) SetTagKeys(ctx context.Context, namespace string, lines []string) error {
+func (s *Syncer) SetTagKeys(ctx context.Context, by store.Actor, namespace string, lines []string) error {
 	if len(lines) > maxTagKeys {
 		return fault.TooLarge.New("a namespace may list %d keys at most", maxTagKeys)
 	}
-	if _, err := parseTagKeys(lines); err != nil {
+	keys, err := parseTagKeys(lines)
+	if err != nil {
 		return err
 	}
-	return s.config.Store.SetTagKeys(ctx, namespace, slices.Compact(slices.Sorted(slices.Values(lines))))
+	var signers []string
+	for _, key := range keys {
+		signers = append(signers, key.Signer())
+	}
+	slices.Sort(signers)
+	return s.config.Store.SetTagKeys(ctx, by, namespace, slices.Compact(slices.Sorted(slices.Values(lines))), slices.Compact(signers))
 }
 
 // admitSigned returns the namespace's rule as a walk takes it, or nil if it has none.

@@ -119,7 +119,7 @@ func (s *Syncer) acquireHere(ctx context.Context, id string) (release func(), er
 }
 
 // Add follows a repository and syncs it. If it cannot be fetched, nothing changes.
-func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport, error) {
+func (s *Syncer) Add(ctx context.Context, by store.Actor, request api.AddRepo) (*api.SyncReport, error) {
 	namespace, err := skill.ParseNamespace(request.Namespace)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,6 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 		return nil, err
 	}
 	defer release()
-	by := store.ActorOf(ctx)
 	ctx = s.life
 	repo, err := s.config.Store.Repo(ctx, id)
 	if err != nil {
@@ -162,13 +161,10 @@ func (s *Syncer) Add(ctx context.Context, request api.AddRepo) (*api.SyncReport,
 	report := &api.SyncReport{Published: []api.Published{}}
 	fetched, err := s.fetch(ctx, repo)
 	if err == nil {
-		err = s.config.Store.SaveRepo(ctx, repo, request.Public)
+		err = s.config.Store.SaveRepo(ctx, repo, store.RepoChange{By: by, Public: request.Public, IsNew: isNew, HasCredentials: remote.HasCredentials()})
 	}
 	if err == nil && predecessor != nil {
-		err = s.takeOver(ctx, by, repo, predecessor)
-	}
-	if err == nil {
-		err = s.auditRepo(ctx, by, repo, isNew, remote.HasCredentials())
+		err = s.config.Store.TakeOver(ctx, by, repo, predecessor)
 	}
 	if err == nil {
 		err = s.record(ctx, repo, report, s.publish(ctx, repo, fetched, report))
@@ -284,7 +280,7 @@ func (s *Syncer) record(ctx context.Context, repo *store.Repo, report *api.SyncR
 	if len(report.Published) > 0 {
 		log.Info("published", "skills", len(report.Published), "problems", len(repo.Problems))
 	}
-	if err := errors.Join(s.auditSync(ctx, repo, report), s.config.Store.RecordSync(ctx, repo)); failure == nil {
+	if err := s.config.Store.RecordSync(ctx, repo); failure == nil {
 		return err
 	}
 	return failure

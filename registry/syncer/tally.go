@@ -49,7 +49,7 @@ func (t *tally) committed(g *group, kept map[int]artifact.Digest) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.Copy(t.archived, g.archived)
+	maps.Copy(t.archived, g.Archived)
 	for i, r := range g.Releases {
 		if _, passedOver := kept[i]; !passedOver {
 			t.published[r.Name] = append(t.published[r.Name], r.Version.String())
