@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/config"
@@ -24,4 +25,13 @@ func (m *Mirror) fetchWithGit(ctx context.Context, specs []config.RefSpec) error
 		refspecs = append(refspecs, spec.String())
 	}
 	return m.git().Fetch(ctx, refspecs, "--quiet", "--prune")
+}
+
+// cloneWithGit fills a new mirror. It asks for objects by id, so that git writes no refs.
+func (m *Mirror) cloneWithGit(ctx context.Context, refs Refs) error {
+	ids := slices.Compact(slices.Sorted(maps.Values(refs.targets)))
+	if err := m.git().Fetch(ctx, ids, "--quiet", "--no-auto-gc"); err != nil {
+		return err
+	}
+	return m.packRefs(refs.targets)
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +21,6 @@ import (
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/storage/memory"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
@@ -75,30 +74,6 @@ func gitMayHelp(ctx context.Context) bool {
 	return gitremote.HasGit() && ctx.Err() == nil
 }
 
-func (m *Mirror) origin() *config.RemoteConfig {
-	return &config.RemoteConfig{Name: "origin", URLs: []string{m.Remote.WithCredentials()}}
-}
-
-func (m *Mirror) listHTTP(ctx context.Context) (map[string]string, error) {
-	listed, err := git.NewRemote(memory.NewStorage(), m.origin()).ListContext(ctx, &git.ListOptions{})
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		err = nil
-	}
-	targets := map[string]string{}
-	var branch string
-	for _, ref := range listed {
-		if ref.Type() == plumbing.HashReference {
-			targets[ref.Name().String()] = ref.Hash().String()
-		} else if ref.Name() == plumbing.HEAD {
-			branch = ref.Target().String()
-		}
-	}
-	if commit, ok := targets[branch]; ok {
-		targets["HEAD"] = commit
-	}
-	return targets, err
-}
-
 // Fetch brings the mirror up to refs, or later.
 func (m *Mirror) Fetch(ctx context.Context, refs Refs) error {
 	ctx, cancel := limit(ctx, m.Timeout)
@@ -124,9 +99,10 @@ func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
 			return err
 		}
 	}
-	repo, err := git.PlainOpen(m.Dir)
-	if errors.Is(err, git.ErrRepositoryNotExists) {
-		repo, err = git.PlainInitWithOptions(m.Dir, &git.PlainInitOptions{Bare: true, InitOptions: git.InitOptions{DefaultBranch: plumbing.Main}})
+	_, err := git.PlainOpen(m.Dir)
+	isNew := errors.Is(err, git.ErrRepositoryNotExists)
+	if isNew {
+		_, err = git.PlainInitWithOptions(m.Dir, &git.PlainInitOptions{Bare: true, InitOptions: git.InitOptions{DefaultBranch: plumbing.Main}})
 	}
 	if err != nil || len(refs.targets) == 0 {
 		return err
@@ -136,15 +112,42 @@ func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
 		specs = append(specs, config.RefSpec("+HEAD:"+plumbing.Main))
 	}
 	if !refs.viaGit {
-		// The remote is not saved in the mirror's config, so neither are its credentials.
-		err := git.NewRemote(repo.Storer, m.origin()).FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Tags: git.NoTags, Prune: true})
-		if err == nil || errors.Is(err, git.NoErrAlreadyUpToDate) {
-			return nil
-		} else if !gitMayHelp(ctx) {
+		if err := m.fetchHTTP(ctx, specs); err == nil || !gitMayHelp(ctx) {
 			return err
 		}
 	}
+	// A server may refuse an id, as when its tag has moved since the listing.
+	if isNew && m.cloneWithGit(ctx, refs) == nil {
+		return nil
+	}
 	return m.fetchWithGit(ctx, specs)
+}
+
+// packRefs replaces the mirror's refs, with one file. A fetch would write a file
+// for each, which for thousands of tags takes longer than all else that it does.
+func (m *Mirror) packRefs(targets map[string]string) error {
+	var packed []byte
+	for _, name := range slices.Sorted(maps.Keys(targets)) {
+		ref := plumbing.ReferenceName(name)
+		if ref == plumbing.HEAD {
+			ref = plumbing.Main
+		}
+		if ref.Validate() == nil { // a fetch passes over the others too
+			packed = fmt.Appendln(packed, targets[name], ref)
+		}
+	}
+	// Loose refs would outrank these. After a crash in between, the next fetch brings them back.
+	for _, kind := range []string{"tags", "heads"} {
+		dir := filepath.Join(m.Dir, "refs", kind)
+		if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
+			return err
+		}
+	}
+	path := filepath.Join(m.Dir, "packed-refs")
+	if err := os.WriteFile(path+".lock", packed, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".lock", path)
 }
 
 // Remove deletes the mirror.

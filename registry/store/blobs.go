@@ -168,13 +168,23 @@ func (s *Store) PutLayer(ctx context.Context, digest artifact.Digest, layer []by
 	if err != nil {
 		return err
 	}
-	put := func(e Encoding, data []byte) error {
-		return s.blobs.bucket.Upload(ctx, blobKey{e, digest}.String(), bytes.NewReader(data), layerOptions())
-	}
-	if err := put(Plain, layer); err != nil {
+	if err := s.blobs.put(ctx, blobKey{Plain, digest}, layer); err != nil {
 		return err
 	}
-	return put(Zstd, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/3)))
+	return s.blobs.put(ctx, blobKey{Zstd, digest}, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/3)))
+}
+
+// put writes a new local file in place, at half the cost of the bucket's way
+// through a temporary one: nothing reads it before a Publish lists it. A file
+// that is there may be in use, or a crash's leftover, so the bucket replaces it whole.
+func (b *blobs) put(ctx context.Context, key blobKey, data []byte) error {
+	if path := b.path(key); path != "" {
+		if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+			_, err = f.Write(data)
+			return cmp.Or(err, f.Close())
+		}
+	}
+	return b.bucket.Upload(ctx, key.String(), bytes.NewReader(data), layerOptions())
 }
 
 // StreamLayer is PutLayer for a layer that is too large to hold. If write fails, nothing is stored.

@@ -26,7 +26,7 @@ import (
 // A transaction takes whole tags, until it has this much.
 const (
 	groupReleases = 5000
-	groupDocBytes = 32 << 20
+	groupDocBytes = 8 << 20
 )
 
 // maxWrites is how many layers of a group may be on their way to the blob store.
@@ -109,7 +109,8 @@ func (s *Syncer) walk(ctx context.Context, repo *store.Repo, dir string, tally *
 	if r.owners, err = db.Owners(ctx, repo); err != nil {
 		return summary, err
 	}
-	objects := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{KeepDescriptors: true})
+	// Without ExclusiveAccess, each read would first look for a loose file.
+	objects := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{KeepDescriptors: true, ExclusiveAccess: true})
 	defer objects.Close()
 
 	r.git = index.OpenGit(objects, index.RepoName(repo.URL))
