@@ -64,19 +64,19 @@ const maxAnswer = 256 << 20
 // Call sends in (unless nil) as JSON and decodes the answer into out (unless
 // nil). Passing faults are tried again, so the route must be safe to repeat.
 func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
-	return c.retry(ctx, func() error { return c.exchange(ctx, method, path, in, decodeInto(out)) })
+	return c.retry(ctx, func() error { return c.exchangeJSON(ctx, method, path, in, out) })
 }
 
 // callOnce is Call for a route that is not safe to repeat.
 func (c *Client) callOnce(ctx context.Context, method, path string, in, out any) error {
-	if err := c.exchange(ctx, method, path, in, decodeInto(out)); err != nil {
+	if err := c.exchangeJSON(ctx, method, path, in, out); err != nil {
 		return fmt.Errorf("registry %s: %w", c.URL, err)
 	}
 	return nil
 }
 
-func decodeInto(out any) func(*http.Response) error {
-	return func(res *http.Response) error {
+func (c *Client) exchangeJSON(ctx context.Context, method, path string, in, out any) error {
+	return c.exchange(ctx, method, path, in, func(res *http.Response) error {
 		body, err := io.ReadAll(io.LimitReader(res.Body, maxAnswer))
 		if err != nil || out == nil {
 			return err
@@ -85,7 +85,7 @@ func decodeInto(out any) func(*http.Response) error {
 			return nonsense(err)
 		}
 		return nil
-	}
+	})
 }
 
 // A document is a request's body that goes as it is.

@@ -17,7 +17,7 @@ func (c *Client) Notices(ctx context.Context, namespaces []string) (answer api.N
 	if c.Timeout == 0 || c.Timeout > noticesTimeout {
 		hasty.Timeout = noticesTimeout
 	}
-	err = hasty.exchange(ctx, http.MethodPost, api.NoticesPath, api.NoticesRequest{Namespaces: namespaces}, decodeInto(&answer))
+	err = hasty.exchangeJSON(ctx, http.MethodPost, api.NoticesPath, api.NoticesRequest{Namespaces: namespaces}, &answer)
 	return answer, err
 }
 
