@@ -18,7 +18,7 @@ func (t *Tree) CheckOffered(s *Skill) error {
 		return fault.Invalid.New("%w", errInternal)
 	}
 	for dir := path.Dir(s.Path); dir != "."; dir = path.Dir(dir) {
-		if name := path.Base(dir); holdsNoPackages(name) || name == ".git" || name == stateFolder {
+		if name := path.Base(dir); HoldsNoPackages(name) || name == ".git" || name == stateFolder {
 			return fault.Invalid.New("below %s, which holds no packages", dir)
 		}
 		switch _, err := t.Load(dir); {

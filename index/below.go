@@ -43,6 +43,3 @@ func (t *Tree) DiscoverAt(dir string) (*Discovery, error) {
 	slices.SortFunc(d.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
 	return d, nil
 }
-
-// CoversAll reports whether the tag releases every skill of its commit.
-func (t Tag) CoversAll() bool { return t.scope().all }

@@ -190,7 +190,7 @@ func (f *finder) search(top place) error {
 		case c.err == nil:
 		case isFatal(c.err):
 			err = c.err
-		case dir != "." && !holdsNoPackages(path.Base(dir)) && (errors.Is(c.err, skill.ErrNoFrontmatter) || errors.Is(c.err, skill.ErrNoDescription)):
+		case dir != "." && !HoldsNoPackages(path.Base(dir)) && (errors.Is(c.err, skill.ErrNoFrontmatter) || errors.Is(c.err, skill.ErrNoDescription)):
 			err = f.search(place{s.id, dir}) // it is no skill, so nothing is nested in it
 		}
 	})

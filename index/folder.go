@@ -76,7 +76,7 @@ func (f folderObjects) Tree(id ID) ([]Entry, error) {
 			}
 			e.Kind = kindOf(0o100000 | uint64(info.Mode().Perm()))
 			if f.executables[string(e.ID)] {
-				e.Kind = kindOf(0o100755)
+				e.Kind = KindExecutable
 			}
 		}
 		entries = append(entries, e)

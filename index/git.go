@@ -36,9 +36,6 @@ func OpenGit(s storer.EncodedObjectStorer, name string) *Git {
 	return &Git{NewRepo(store, name), store}
 }
 
-// GitObjects returns the objects of a go-git storer, for wrapping.
-func GitObjects(s storer.EncodedObjectStorer) Objects { return &gitObjects{storer: s} }
-
 // A Commit is a git commit.
 type Commit struct {
 	ID   string    // in hex
@@ -171,9 +168,6 @@ func (g *gitObjects) readAny(id ID, limit int64) (plumbing.ObjectType, []byte, e
 	}
 	return o.Type(), data, nil
 }
-
-// Objects returns what the repository is read from.
-func (r *Repo) Objects() Objects { return r.objects }
 
 // object asks for the size first, as go-git would load an object of any size.
 func (g *gitObjects) object(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {

@@ -157,7 +157,7 @@ func (t *Tree) locks() ([]lock, error) {
 // decodeRootFile leaves v alone if there is no such file.
 func (t *Tree) decodeRootFile(name string, unmarshal func([]byte, any) error, v any) error {
 	to, _, err := t.follow(name)
-	if err != nil || to.id == "" || !(Entry{Kind: to.kind}).isFile() {
+	if err != nil || to.id == "" || !to.kind.isFile() {
 		return err
 	}
 	data, err := t.repo.read(to.id, maxLockBytes)

@@ -44,6 +44,8 @@ const (
 	KindOther // a socket, device or the like
 )
 
+func (k Kind) isFile() bool { return k == KindFile || k == KindExecutable }
+
 // An Entry is one name in a tree.
 type Entry struct {
 	Name string
@@ -53,8 +55,6 @@ type Entry struct {
 
 // CompareEntries orders entries as the packer wants them, by name.
 func CompareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
-
-func (e Entry) isFile() bool { return e.Kind == KindFile || e.Kind == KindExecutable }
 
 // Objects is all that the packer reads. An error of kind fault.Invalid or
 // fault.TooLarge condemns the object; any other stops the work at hand, so a
@@ -138,7 +138,7 @@ func (l listing) findFile(name string) (Entry, bool) {
 		e = l[i]
 		ok = len(e.Name) == len(name) && strings.EqualFold(e.Name, name)
 	}
-	if !ok || !e.isFile() && e.Kind != KindSymlink {
+	if !ok || !e.Kind.isFile() && e.Kind != KindSymlink {
 		return Entry{}, false
 	}
 	return e, true

@@ -64,7 +64,7 @@ func TestPack(t *testing.T) {
 	folder := must(OpenFolder(r.Dir))
 	defer func() { _ = folder.Close() }()
 	trees := strings.Fields(r.Git("rev-parse", "HEAD:", "HEAD:s", "HEAD:s/a", "HEAD:lib"))
-	narrow := NewRepo(only{GitObjects(storage(t, r)), trees}, "kit").Tree(ID(trees[0]))
+	narrow := NewRepo(only{OpenGit(storage(t, r), "kit").Objects(), trees}, "kit").Tree(ID(trees[0]))
 	for _, tree := range []*Tree{folder.Tree, narrow} {
 		pkg := must(tree.Pack(must(tree.Load("s/a"))))
 		equal(t, must(artifact.WriteLayer(io.Discard, "a", pkg.Files)), fmt.Sprint(must(artifact.WriteLayer(io.Discard, "a", at(3).Files))))

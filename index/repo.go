@@ -33,6 +33,9 @@ func NewRepo(objects Objects, name string) *Repo {
 	return &Repo{objects: objects, name: name}
 }
 
+// Objects returns what the repository is read from.
+func (r *Repo) Objects() Objects { return r.objects }
+
 // RepoName returns the last part of a git URL or path, without ".git".
 func RepoName(url string) string {
 	url = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(url, `/\`), ".git"), `/\`)
@@ -54,6 +57,17 @@ type Tree struct {
 // Tree returns the repository whose root is the tree with this id.
 func (r *Repo) Tree(root ID) *Tree {
 	return &Tree{repo: r, root: root, packed: map[*Skill]*packed{}, pluginsAt: map[string][]plugin{}}
+}
+
+// List returns the entries of a folder, which the caller must not change, or
+// none if dir is no folder that can be read.
+func (t *Tree) List(dir string) []Entry {
+	to, _, err := t.follow(dir)
+	if err != nil || to.kind != KindTree {
+		return nil
+	}
+	entries, _ := t.repo.list(to.id)
+	return entries
 }
 
 // maxWork bounds the time and memory that all the skills of a tree take
@@ -149,39 +163,6 @@ func readBlob(objects Objects, id ID, size int64) ([]byte, error) {
 	}
 	defer func() { _ = blob.Close() }()
 	return artifact.Load(blob, size)
-}
-
-// A memo is a map that forgets what has not been used lately. It holds two
-// generations of about memoBytes each.
-type memo[K comparable, V any] struct {
-	young, old map[K]weighed[V]
-	bytes      int
-}
-
-type weighed[V any] struct {
-	value V
-	bytes int
-}
-
-const memoBytes = 16 << 20
-
-func (m *memo[K, V]) get(key K) (V, bool) {
-	w, ok := m.young[key]
-	if !ok {
-		if w, ok = m.old[key]; ok {
-			m.put(key, w.value, w.bytes)
-		}
-	}
-	return w.value, ok
-}
-
-// put remembers a value that keeps about this many bytes alive.
-func (m *memo[K, V]) put(key K, value V, bytes int) {
-	if m.young == nil || m.bytes > memoBytes {
-		m.young, m.old, m.bytes = map[K]weighed[V]{}, m.young, 0
-	}
-	m.young[key] = weighed[V]{value, bytes}
-	m.bytes += bytes + 128
 }
 
 func join(dir, name string) string {

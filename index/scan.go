@@ -71,7 +71,7 @@ func (sc *scanner) scan(key scanKey) (*scan, error) {
 			continue
 		}
 		next := scanKey{e.ID, key.depth + 1, untilSkill}
-		if holdsNoPackages(e.Name) {
+		if HoldsNoPackages(e.Name) {
 			next.reach = notBelow
 		}
 		sub, err := sc.scan(next)
@@ -87,7 +87,8 @@ func (sc *scanner) scan(key scanKey) (*scan, error) {
 	return s, nil
 }
 
-func holdsNoPackages(folder string) bool {
+// HoldsNoPackages reports whether discovery passes over the skills below a folder of this name.
+func HoldsNoPackages(folder string) bool {
 	switch strings.ToLower(folder) {
 	case "test", "tests", "testdata", "fixtures", "node_modules":
 		return true

@@ -134,7 +134,7 @@ func (tr *trail) resolveFile(t *Tree, dir string, e Entry) (ID, error) {
 		return "", err
 	case to.broken != "":
 		return "", fault.Invalid.New("the symlink %s", to.broken)
-	case !(Entry{Kind: to.kind}).isFile():
+	case !to.kind.isFile():
 		return "", fault.Invalid.New("the symlink leads to no file")
 	}
 	return to.id, nil

@@ -2,12 +2,10 @@ package index
 
 import (
 	"cmp"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/skillpkg/skillpkg/internal/text"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
@@ -68,6 +66,9 @@ func (t Tag) MayCover(name, path string, plugins ...string) bool {
 	return t.scope().covers(name, path, plugins)
 }
 
+// CoversAll reports whether the tag releases every skill of its commit.
+func (t Tag) CoversAll() bool { return t.scope().all }
+
 // A scope is a tag's Scope, prepared for matching.
 type scope struct {
 	all        bool
@@ -116,99 +117,4 @@ func (t *Tree) covers(s scope, name, path string) (bool, error) {
 	}
 	plugins, err := t.Plugins(path)
 	return slices.Contains(plugins, s.name), err
-}
-
-// Plugins returns the normal names of the Claude Code plugins that hold the
-// folder dir.
-func (t *Tree) Plugins(dir string) ([]string, error) {
-	var names []string
-	for above := path.Clean(strings.TrimLeft(dir, "/")); ; above = path.Dir(above) {
-		plugins, err := t.pluginsIn(above)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range plugins {
-			if within(dir, p.dir) && !slices.Contains(names, p.name) {
-				names = append(names, p.name)
-			}
-		}
-		if above == "." {
-			return names, nil
-		}
-	}
-}
-
-type plugin struct{ name, dir string }
-
-// A pluginFile is a plugin.json or a marketplace.json.
-type pluginFile struct {
-	Name    string
-	Plugins []struct {
-		Name, Source string
-		Skills       []string
-	}
-}
-
-// pluginsIn returns the plugins that dir/.claude-plugin declares.
-func (t *Tree) pluginsIn(dir string) ([]plugin, error) {
-	plugins, ok := t.pluginsAt[dir]
-	if ok {
-		return plugins, nil
-	}
-	add := func(name, dir string) {
-		if name = normal(name); name != "" {
-			plugins = append(plugins, plugin{name, dir})
-		}
-	}
-	own, err := t.readPluginFile(join(dir, ".claude-plugin/plugin.json"))
-	if err != nil {
-		return nil, err
-	}
-	if own != nil {
-		add(own.Name, dir)
-	}
-	var market *pluginFile
-	if dir == "." {
-		if market, err = t.readPluginFile(".claude-plugin/marketplace.json"); err != nil {
-			return nil, err
-		}
-	}
-	if market != nil {
-		for _, p := range market.Plugins {
-			if p.Source == "" {
-				continue // it lives in another repository
-			}
-			if len(p.Skills) == 0 {
-				add(p.Name, path.Clean(p.Source))
-			}
-			for _, skill := range p.Skills {
-				add(p.Name, path.Join(p.Source, skill))
-			}
-		}
-	}
-	t.pluginsAt[dir] = plugins
-	return plugins, nil
-}
-
-// readPluginFile returns nil for a file that is missing or unreadable.
-func (t *Tree) readPluginFile(name string) (*pluginFile, error) {
-	to, _, err := t.follow(name)
-	if isFatal(err) {
-		return nil, err
-	}
-	if to.id == "" || !(Entry{Kind: to.kind}).isFile() {
-		return nil, nil
-	}
-	f, ok := t.repo.plugins.get(to.id)
-	if !ok {
-		data, err := t.repo.read(to.id, 1<<20)
-		if isFatal(err) {
-			return nil, err
-		}
-		// Fields of another shape are left empty, and the rest still count.
-		source, _ := text.Decode(data)
-		_ = json.Unmarshal([]byte(source), &f)
-		t.repo.plugins.put(to.id, f, len(data))
-	}
-	return f, nil
 }

@@ -44,15 +44,15 @@ func (s *Syncer) Remove(ctx context.Context, by store.Actor, repo *store.Repo) e
 	if s.life.Err() != nil {
 		return nil
 	}
-	dir := s.mirrorOf(repo, gitremote.Remote{})
-	id := repo.ID
+	id, m := repo.ID, s.mirrorOf(repo, gitremote.Remote{})
+	delete(s.oversize, m.Dir)
 	s.running.Go(func() {
 		release, err := s.acquire(s.life, id)
 		if err != nil {
 			return
 		}
 		defer release()
-		if err := dir.Remove(); err != nil {
+		if err := m.Remove(); err != nil {
 			s.config.Log.Warn("deleting the mirror of a removed repository", "cause", err)
 		}
 	})

@@ -32,7 +32,7 @@ func (r *run) prove(ctx context.Context, b *index.Batch, releases []unsigned) er
 		return report(u.origin.Path, err)
 	})
 	for _, u := range releases {
-		r.group.docBytes += len(u.proof)
+		r.group.held += len(u.proof)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ import (
 // A transaction takes whole tags, until it has this much.
 const (
 	groupReleases = 5000
-	groupDocBytes = 8 << 20
+	groupBytes    = 8 << 20
 )
 
 // maxWrites is how many layers of a group may be on their way to the blob store.
@@ -83,8 +83,8 @@ type run struct {
 
 type group struct {
 	store.Publication
-	unsigned []unsigned // one for each of Releases
-	docBytes int
+	unsigned []unsigned     // one for each of Releases
+	held     int            // bytes of SKILL.md files and proofs
 	writes   errgroup.Group // of Layers
 }
 
@@ -184,7 +184,7 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 	}
 	for _, content := range layers {
 		r.group.Layers = append(r.group.Layers, content)
-		r.group.docBytes += len(content.Doc)
+		r.group.held += len(content.Doc)
 	}
 	r.findRenames(b, releases)
 	first := len(r.group.unsigned)
@@ -208,7 +208,7 @@ func (r *run) visit(ctx context.Context, b *index.Batch) error {
 	if !isSnapshot && len(releases) > 0 {
 		r.group.Tags[b.Tag.Name] = b.Commit.ID
 	}
-	if len(r.group.Releases) < groupReleases && r.group.docBytes < groupDocBytes {
+	if len(r.group.Releases) < groupReleases && r.group.held < groupBytes {
 		return nil
 	}
 	return r.flush(ctx)

@@ -7,11 +7,8 @@ package syncer
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -24,7 +21,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/trust"
-	"github.com/skillpkg/skillpkg/registry/mirror"
 	"github.com/skillpkg/skillpkg/registry/store"
 )
 
@@ -74,48 +70,6 @@ func (s *Syncer) Close() {
 	s.stop(errors.New("the registry is shutting down"))
 	s.mu.Unlock()
 	s.running.Wait()
-}
-
-// acquire waits, while ctx lasts, for a repository to be free on every replica. One that is free it takes regardless.
-func (s *Syncer) acquire(ctx context.Context, id string) (release func(), err error) {
-	releaseHere, err := s.acquireHere(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	releaseLease, err := s.config.Store.Lease(s.life, ctx.Done(), id)
-	if err != nil {
-		releaseHere()
-		return nil, err
-	}
-	return func() { releaseLease(); releaseHere() }, nil
-}
-
-func (s *Syncer) acquireHere(ctx context.Context, id string) (release func(), err error) {
-	s.mu.Lock()
-	for s.busy[id] != nil {
-		ended := s.busy[id]
-		s.mu.Unlock()
-		select {
-		case <-ended:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		s.mu.Lock()
-	}
-	defer s.mu.Unlock()
-	if err := context.Cause(s.life); err != nil {
-		return nil, err
-	}
-	ended := make(chan struct{})
-	s.busy[id] = ended
-	s.running.Add(1)
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.busy, id)
-		close(ended)
-		s.running.Done()
-	}, nil
 }
 
 // Add follows a repository and syncs it. If it cannot be fetched, nothing changes.
@@ -234,39 +188,6 @@ func (s *Syncer) syncOne(ctx context.Context, id string, report *api.SyncReport)
 		return nil, err
 	}
 	return repo, nil
-}
-
-func (s *Syncer) mirrorOf(repo *store.Repo, remote gitremote.Remote) *mirror.Mirror {
-	return &mirror.Mirror{Dir: filepath.Join(s.config.Dir, repo.ID+".git"), Remote: remote, Head: repo.Snapshots, Timeout: s.config.FetchTimeout, MaxSize: s.config.MaxRepoSize}
-}
-
-// A fetch is a mirror that has something new.
-type fetch struct {
-	mirror *mirror.Mirror
-	refs   string
-}
-
-// fetch returns nil if neither the remote nor the settings have changed.
-func (s *Syncer) fetch(ctx context.Context, repo *store.Repo) (*fetch, error) {
-	remote, err := gitremote.Parse(repo.Remote)
-	if err != nil {
-		return nil, err
-	}
-	m := s.mirrorOf(repo, remote)
-	refs, err := m.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	fingerprint := fmt.Sprintf("%s %t %q", refs.Fingerprint(), repo.Snapshots, repo.TagPrefix)
-	if keys, err := s.config.Store.TagKeys(ctx, repo.Namespace); err != nil {
-		return nil, err
-	} else if len(keys) > 0 {
-		fingerprint += fmt.Sprintf(" %x", sha256.Sum256(fmt.Append(nil, keys)))
-	}
-	if fingerprint == repo.Refs {
-		return nil, nil
-	}
-	return &fetch{m, fingerprint}, s.download(ctx, m, refs)
 }
 
 // record saves and logs how a sync ended, and returns that failure or its own.
