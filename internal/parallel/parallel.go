@@ -12,6 +12,9 @@ import (
 // Each calls do for 0 to n-1, until a call fails or ctx ends. It keeps one
 // goroutine on each processor, whose stack then grows only once.
 func Each(ctx context.Context, n int, do func(i int) error) error {
+	if n == 1 && ctx.Err() == nil {
+		return do(0)
+	}
 	workers, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(n, runtime.GOMAXPROCS(0)) {

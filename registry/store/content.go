@@ -23,7 +23,8 @@ type Content struct {
 // HasLayer reports whether a layer is stored and durable.
 func (s *Store) HasLayer(ctx context.Context, digest artifact.Digest) (bool, error) {
 	var n int
-	err := s.reader.QueryRowContext(ctx, `SELECT COUNT(*) FROM layers WHERE digest = $1`, string(digest)).Scan(&n)
+	// To watch ctx would cost more than the query.
+	err := s.reader.QueryRowContext(context.WithoutCancel(ctx), `SELECT COUNT(*) FROM layers WHERE digest = $1`, string(digest)).Scan(&n)
 	return n > 0, err
 }
 
