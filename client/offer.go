@@ -10,8 +10,8 @@ import (
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
-// Describe returns a line of the prompt for each skill, those that others
-// need last.
+// Describe returns a line of the prompt for each skill that a model may pick,
+// those that others need last.
 func (s *Shelf) Describe(ctx context.Context) ([]prompt.Skill, error) {
 	needed := map[string]bool{}
 	for _, installed := range s.Skills {
@@ -27,9 +27,9 @@ func (s *Shelf) Describe(ctx context.Context) ([]prompt.Skill, error) {
 		}
 	}
 	lines := make([]prompt.Skill, len(skills))
-	return lines, parallel.Each(ctx, len(lines), func(i int) error {
+	err := parallel.Each(ctx, len(lines), func(i int) error {
 		doc, err := skills[i].Doc()
-		if err != nil {
+		if err != nil || doc.Manual {
 			return err
 		}
 		namespace, _ := skill.Split(skills[i].Name)
@@ -37,4 +37,5 @@ func (s *Shelf) Describe(ctx context.Context) ([]prompt.Skill, error) {
 			Release: skills[i].String(), Description: doc.Description, Location: filepath.Join(skills[i].Dir, skill.DocFile)}
 		return nil
 	})
+	return slices.DeleteFunc(lines, func(line prompt.Skill) bool { return line.Name == "" }), err
 }

@@ -76,13 +76,14 @@ func (s *server) list(ctx context.Context, in paging) (*mcp.CallToolResult, erro
 	if err != nil {
 		return nil, err
 	}
-	page, pages := max(in.Page, 1), (len(v.items)+pageSkills-1)/pageSkills
+	items := v.choices()
+	page, pages := max(in.Page, 1), (len(items)+pageSkills-1)/pageSkills
 	if pages == 0 {
 		return answer("No skills are installed."), nil
 	} else if page > pages {
 		return nil, fault.Usage.New("there is no page %d: the last is %d", page, pages)
 	}
-	result := s.listing(ctx, v.items[(page-1)*pageSkills:min(page*pageSkills, len(v.items))])
+	result := s.listing(ctx, items[(page-1)*pageSkills:min(page*pageSkills, len(items))])
 	if page < pages {
 		remark(result, "Page %d of %d. Ask for page %d, or use search_skills.", page, pages, page+1)
 	}
@@ -94,7 +95,7 @@ func (s *server) search(ctx context.Context, in query) (*mcp.CallToolResult, err
 	if err != nil {
 		return nil, err
 	}
-	found := rank(v.items, in.Query)
+	found := rank(v.choices(), in.Query)
 	if len(found) == 0 {
 		return answer("No installed skill matches. Try other words, list_skills or search_registry."), nil
 	}

@@ -20,6 +20,7 @@ type card struct {
 	stamp       string
 	uri         string // of its folder, with a slash at the end
 	description string
+	manual      bool // it is loaded only by name, when a person asks for it
 	keywords    []string
 	permissions skill.Permissions
 	tool        *mcp.Tool // nil unless the profile may run it
@@ -55,6 +56,11 @@ type view struct {
 	items []item
 	byURI map[string]item // of the skill's folder
 	tools map[string]bool // the names of those that run a skill
+}
+
+// choices returns the skills that a model may pick by itself.
+func (v *view) choices() []item {
+	return slices.DeleteFunc(slices.Clone(v.items), func(it item) bool { return it.manual })
 }
 
 func (v *view) lacksTool(name string) bool {
@@ -171,7 +177,7 @@ func (c *card) read(installed *client.Installed, warn func(error)) error {
 	if err != nil {
 		return err
 	}
-	c.description = oneLine(doc.Description, maxDescription)
+	c.description, c.manual = oneLine(doc.Description, maxDescription), doc.Manual
 	config, declared, err := installed.Runnable()
 	if err != nil {
 		warn(fmt.Errorf("not offered as a tool: %w", err))

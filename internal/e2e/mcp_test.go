@@ -220,6 +220,21 @@ func newLocalUser(t *testing.T, files map[string]string) *user {
 	return u
 }
 
+func TestManualSkillsAreNotOffered(t *testing.T) {
+	t.Parallel()
+	u := newLocalUser(t, map[string]string{
+		"deploy/SKILL.md": "---\ndescription: Ships a release.\ndisable-model-invocation: true\n---\nPush the button.\n",
+		"notes/SKILL.md":  "---\ndescription: Describes a release.\n---\n",
+	})
+	if got, _ := u.run(0, "prompt"); strings.Contains(got, "deploy") || !strings.Contains(got, "<name>notes") {
+		t.Errorf("prompt: %s", got)
+	}
+	s := startMCP(t, u, nil)
+	s.call("list_skills", `{}`, `^local/notes: [^\n]*\n$`)
+	s.call("search_skills", `{"query":"release"}`, `^local/notes: [^\n]*\n$`)
+	s.call("load_skill", `{"name":"deploy"}`, `Push the button`)
+}
+
 func TestMCPPages(t *testing.T) {
 	t.Parallel()
 	const n = 201

@@ -29,8 +29,7 @@ func (s *subject) checkCost() {
 }
 
 func (s *subject) checkDescription() {
-	manual := s.doc.Field("disable-model-invocation")
-	if s.doc.Field("when_to_use") == nil && (manual == nil || !strings.EqualFold(manual.Value, "true")) && !hasTrigger(s.Description) {
+	if s.doc.Field("when_to_use") == nil && !s.doc.Manual && !hasTrigger(s.Description) {
 		s.field("description").warn("no-trigger", `add a sentence such as "Use when the user asks to …"`, "the description does not say when to use the skill")
 	}
 }

@@ -35,6 +35,7 @@ type Doc struct {
 	AllowedTools  []string
 	Metadata      map[string]string // the entries of metadata that are scalars
 	Internal      bool              // metadata.internal is true
+	Manual        bool              // disable-model-invocation is true: only a person may pick the skill
 	Siblings      []Sibling         // in order of first mention
 	Body          string            // what follows the frontmatter, with LF line ends
 	BodyLine      int               // the line of the file on which Body starts, from 1
@@ -103,6 +104,7 @@ func Parse(data []byte, folder string) (*Doc, error) {
 		}
 	}
 	d.Internal = strings.EqualFold(d.Metadata["internal"], "true")
+	d.Manual = strings.EqualFold(scalar(d.Field("disable-model-invocation")), "true")
 	d.Siblings = d.findSiblings()
 	return d, nil
 }
