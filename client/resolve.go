@@ -214,7 +214,10 @@ func (j *job) warnMoved(e *lockfile.Entry) {
 }
 
 func (c *catalog) explain(conflict *resolver.Conflict) error {
-	err := fault.Detail(conflict, conflict.Explanation()...)
+	var err error = conflict
+	if lines := conflict.Explanation(); lines[0] != conflict.Error() || len(lines) > 2 { // else it only says the same again
+		err = fault.Detail(conflict, lines...)
+	}
 	for _, name := range conflict.Missing() {
 		if why := c.whyMissing[name]; why != nil {
 			err = fault.Hint(err, "%s", why())
