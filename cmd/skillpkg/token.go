@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillpkg/skillpkg/client/manifest"
+	"github.com/skillpkg/skillpkg/client/remote"
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/console"
 	"github.com/skillpkg/skillpkg/internal/fault"
@@ -48,6 +52,9 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				return err
 			}
 			token, err := registry.CreateToken(cmd.Context(), request)
+			if err == nil && !all {
+				a.warnOfUnknown(cmd.Context(), registry, token.Namespaces)
+			}
 			if err != nil || a.json {
 				return a.jsonUnless(err, token)
 			}
@@ -117,5 +124,15 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 			a.Printf("Revoked %s (id %s).", console.Bold(token.Name), token.ID)
 			return nil
 		},
+	}
+}
+
+// warnOfUnknown catches a slip in a namespace's name. It is no error, since a token may come before its namespace.
+func (a *app) warnOfUnknown(ctx context.Context, registry *remote.Client, names []string) {
+	existing, err := registry.Namespaces(ctx)
+	for _, name := range names {
+		if err == nil && !slices.ContainsFunc(existing, func(n api.Namespace) bool { return n.Name == name }) {
+			a.Warn(fault.Hint(fmt.Errorf("there is no namespace %s yet", name), "`skillpkg namespace list` shows those that there are"))
+		}
 	}
 }
