@@ -29,6 +29,7 @@ func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error
 	if err != nil {
 		return err
 	}
+	batch := store.NewBatch(len(entries))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// An artifact's error cancels the downloads, and is the cause of theirs.
@@ -37,7 +38,7 @@ func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error
 	use := func(a received) {
 		if ctx.Err() != nil {
 			a.Discard()
-		} else if err := f.useReceived(a); err != nil {
+		} else if err := f.useReceived(a, batch); err != nil {
 			failed.Do(func() { failure = err })
 			cancel()
 		}
@@ -67,7 +68,7 @@ func (f *fetcher) download(ctx context.Context, entries []*lockfile.Entry) error
 	close(queue)
 	drain()
 	workers.Wait()
-	return cmp.Or(failure, err, ctx.Err())
+	return cmp.Or(failure, err, ctx.Err(), batch.Close())
 }
 
 func (f *fetcher) askSources(ctx context.Context, entries []*lockfile.Entry, receive receiver) error {
@@ -86,11 +87,11 @@ func (f *fetcher) askSources(ctx context.Context, entries []*lockfile.Entry, rec
 	return downloads.Wait()
 }
 
-func (f *fetcher) useReceived(a received) error {
+func (f *fetcher) useReceived(a received, batch *cache.Batch) error {
 	e := a.entry
 	err := f.admit(e, &a.Copy)
 	if err == nil && e.Source().Kind != lockfile.Local {
-		return a.Keep(e.Key())
+		return batch.Keep(a.Pending, e.Key())
 	}
 	if a.Discard(); isBadCopy(err) {
 		err = fmt.Errorf("%s from %s: %w", e, f.describe(e.Source()), err)

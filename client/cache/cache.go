@@ -1,5 +1,5 @@
-// Package cache keeps artifacts on this machine, one file each. It vouches
-// for nothing: what comes out goes through the gate like a download.
+// Package cache keeps artifacts on this machine. It vouches for nothing:
+// what comes out goes through the gate like a download.
 package cache
 
 import (
@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -24,6 +26,7 @@ type Cache struct {
 	// after writers that were killed.
 	lock    *flock.Flock
 	prepare func() error
+	packs   packIndex
 }
 
 // Open returns the cache in dir. It touches nothing until something is stored.
@@ -49,6 +52,7 @@ func (c *Cache) path(key artifact.Digest) string { return filepath.Join(c.artifa
 
 // Close ends this process's use of the cache.
 func (c *Cache) Close() {
+	c.packs.close()
 	if c.lock.Unlock() != nil {
 		return
 	}
@@ -64,12 +68,23 @@ func (c *Cache) Close() {
 	}
 }
 
+// keys lists the artifacts, and the files that hold one each.
+func (c *Cache) keys() (keys []artifact.Digest, files []string) {
+	entries, _ := os.ReadDir(c.artifacts()) // no folder, no artifacts
+	for _, e := range entries {
+		if key := artifact.Digest("sha256:" + e.Name()); key.Valid() {
+			keys, files = append(keys, key), append(files, c.path(key))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(keys, maps.Keys(c.packed()))))), files
+}
+
 // Heads yields the head of every readable artifact.
 func (c *Cache) Heads() iter.Seq[artifact.Head] {
 	return func(yield func(artifact.Head) bool) {
-		files, _ := os.ReadDir(c.artifacts()) // no folder, no artifacts
-		for _, file := range files {
-			if stored, err := c.Get(artifact.Digest("sha256:" + file.Name())); err == nil {
+		keys, _ := c.keys()
+		for _, key := range keys {
+			if stored, err := c.Get(key); err == nil {
 				stored.Close()
 				if !yield(stored.Head) {
 					return
@@ -85,16 +100,15 @@ func (c *Cache) Scratch() (string, error) { return c.scratch(), c.prepare() }
 // Clean deletes every artifact, and returns how many there were and their
 // size. It leaves other files alone, in case the folder is not only ours.
 func (c *Cache) Clean() (count int, size int64, err error) {
-	files, err := os.ReadDir(c.artifacts())
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(c.artifacts()); errors.Is(err, fs.ErrNotExist) {
 		return 0, 0, nil
 	}
-	for _, file := range files {
-		key := artifact.Digest("sha256:" + file.Name())
-		if info, statErr := file.Info(); statErr == nil && key.Valid() {
-			count, size = count+1, size+info.Size()
-			err = errors.Join(err, os.Remove(c.path(key)))
+	keys, files := c.keys()
+	c.packs.close()
+	for _, path := range append(files, c.packFiles()...) {
+		if info, statErr := os.Lstat(path); statErr == nil {
+			size, err = size+info.Size(), errors.Join(err, os.Remove(path))
 		}
 	}
-	return count, size, errors.Join(err, c.prepare())
+	return len(keys), size, errors.Join(err, c.prepare())
 }

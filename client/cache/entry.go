@@ -45,27 +45,27 @@ func (c *Cache) Get(key artifact.Digest) (*artifact.Copy, error) {
 	if !key.Valid() {
 		return nil, fs.ErrNotExist
 	}
-	f, err := os.OpenFile(c.path(key), os.O_RDONLY|quick, 0)
-	if err != nil {
-		return nil, fs.ErrNotExist
+	if f, err := os.OpenFile(c.path(key), os.O_RDONLY|quick, 0); err == nil {
+		size, _ := f.Seek(0, io.SeekEnd) // without a size, it reads as damaged
+		return read(io.NewSectionReader(f, 0, size), f)
 	}
-	stored, err := read(f)
-	if err != nil {
-		return nil, fault.Refused.New("the file is damaged: %w", err)
+	if e, ok := c.findPacked(key); ok {
+		if f, err := c.packs.file(e.pack); err == nil {
+			return read(io.NewSectionReader(f, e.start, e.size), io.NopCloser(nil))
+		}
 	}
-	return stored, nil
+	return nil, fs.ErrNotExist
 }
 
-// read takes charge of f.
-func read(f *os.File) (*artifact.Copy, error) {
-	var entry io.ReaderAt = f
-	var closer io.Closer = f
-	size, err := f.Seek(0, io.SeekEnd)
-	if err == nil && size <= smallEntry {
+// read takes charge of closer.
+func read(file *io.SectionReader, closer io.Closer) (_ *artifact.Copy, err error) {
+	var entry io.ReaderAt = file
+	size := file.Size()
+	if size <= smallEntry {
 		r := rooms.Get().(*room)
-		_, err = f.ReadAt(r.bytes[:size], 0)
+		_, err = file.ReadAt(r.bytes[:size], 0)
+		closer.Close()
 		entry, closer = bytes.NewReader(r.bytes[:size]), r
-		f.Close()
 	}
 	frame := io.NewSectionReader(entry, 0, size)
 	var head artifact.Head
@@ -74,7 +74,7 @@ func read(f *os.File) (*artifact.Copy, error) {
 	}
 	if err != nil {
 		closer.Close()
-		return nil, err
+		return nil, fault.Refused.New("the file is damaged: %w", err)
 	}
 	start, _ := frame.Seek(0, io.SeekCurrent) // cannot fail
 	return &artifact.Copy{Head: head, Layer: io.NewSectionReader(entry, start, size-start), Closer: closer}, nil
@@ -106,7 +106,7 @@ func (s *spill) Write(data []byte) (n int, err error) {
 }
 
 // Receive takes in an artifact. A large one goes to disk, and never sits in
-// memory. The caller must Keep or Discard it.
+// memory. The caller must have a Batch keep it, or Discard it.
 func (c *Cache) Receive(head artifact.Head, writeLayer func(io.Writer) error) (*Pending, error) {
 	if err := c.prepare(); err != nil {
 		return nil, err
@@ -136,9 +136,8 @@ func (c *Cache) Receive(head artifact.Head, writeLayer func(io.Writer) error) (*
 	return p, nil
 }
 
-// Keep closes the artifact and stores it under key.
-func (p *Pending) Keep(key artifact.Digest) error {
-	defer p.Discard()
+// keepAlone stores the artifact in a file of its own.
+func (p *Pending) keepAlone(key artifact.Digest) error {
 	path := p.cache.path(key)
 	if p.file == nil {
 		// By way of a temporary file, a small entry would cost twice as much.
@@ -156,10 +155,15 @@ func (p *Pending) Keep(key artifact.Digest) error {
 	err := os.Rename(p.file.Name(), path)
 	if err == nil {
 		p.file = nil
-	} else if info, statErr := os.Stat(path); statErr == nil && info.Mode().IsRegular() {
+	} else if isFile(path) {
 		return nil // Windows cannot replace a file that another process is reading. That copy will do.
 	}
 	return err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func create(path string, content []byte) error {

@@ -32,7 +32,7 @@ func TestEntriesOfEverySizeComeBack(t *testing.T) {
 				t.Fatal(err)
 			}
 			check("pending", &pending.Copy)
-			if err := pending.Keep(key); err != nil {
+			if err := c.NewBatch(1).Keep(pending, key); err != nil {
 				t.Fatal(err)
 			}
 			stored, err := c.Get(key)
