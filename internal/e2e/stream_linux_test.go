@@ -94,19 +94,21 @@ func TestLargeSkillsAreComparedAndPatchedAsStreams(t *testing.T) {
 	// A fresh process, whose peak is not that of indexing.
 	check(t, registry.Stop())
 	check(t, registry.Start())
-	peakAfter := func(tab, want string) int {
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, registry.URL+"/skills/oak/big"+tab, nil)
+	peakAfter := func(path, want string) int {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, registry.URL+path, nil)
 		check(t, err)
 		res, err := http.DefaultClient.Do(req)
 		check(t, err)
 		defer res.Body.Close()
 		if page, err := io.ReadAll(res.Body); !strings.Contains(string(page), want) {
-			t.Fatalf("%s: %s without %q, %v", tab, res.Status, want, err)
+			t.Fatalf("%s: %s without %q, %v", path, res.Status, want, err)
 		}
 		return peakKiB(registry.PID()) >> 10
 	}
-	before := peakAfter("", "Second.")
-	if grown := peakAfter("/diff", "+Second.") - before; before == 0 || grown > pageMiB {
-		t.Errorf("the diff page took %d MiB", grown)
+	before := peakAfter("/skills/oak/big", "Second.")
+	for path, want := range map[string]string{"/skills/oak/big/diff": "+Second.", "/oak/marketplace.json": "big"} {
+		if grown := peakAfter(path, want) - before; before == 0 || grown > pageMiB {
+			t.Errorf("%s took %d MiB", path, grown)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"sync"
 
 	"github.com/maypok86/otter/v2"
 
@@ -72,50 +73,80 @@ func (h *Handler) write(ctx context.Context, w io.Writer, r *store.Release, f fo
 	if err != nil {
 		return "", err
 	}
-	layer, err := h.store.OpenLayer(ctx, r, store.Plain)
-	if err != nil {
-		return "", err
+	files := func(visit func(artifact.File, io.Reader) error) error {
+		layer, err := h.store.OpenLayer(ctx, r, store.Plain)
+		if err != nil {
+			return err
+		}
+		defer layer.Close()
+		return artifact.ReadLayer(layer, r.Layer, info.Folder, visit)
 	}
-	defer layer.Close()
 	zw, folder, description := zip.NewWriter(w), "", shorten(info.Config.Description)
 	if f == pluginForm {
 		name := plainName(info.Config.Name)
 		folder = "skills/" + name + "/"
 		manifest, err := json.Marshal(plugin{Name: name, Version: r.Version.String(), Description: description})
 		if err == nil {
-			err = add(zw, ".claude-plugin/plugin.json", false, manifest)
+			err = addWhole(zw, artifact.File{Path: ".claude-plugin/plugin.json"}, manifest)
 		}
 		if err != nil {
 			return "", err
 		}
 	}
-	var content bytes.Buffer
-	err = artifact.ReadLayer(layer, r.Layer, info.Folder, func(file artifact.File, from io.Reader) error {
-		content.Reset()
-		if _, err := content.ReadFrom(from); err != nil {
-			return err
-		}
-		return add(zw, folder+file.Path, file.Executable, content.Bytes())
-	})
-	if err != nil {
+	if err := addAll(zw, folder, files); err != nil {
 		return "", err
 	}
 	return description, zw.Close()
 }
 
+// largeFile is the size from which a file is read twice rather than held: its checksum must come before it.
+const largeFile = 1 << 20
+
+func addAll(zw *zip.Writer, folder string, files artifact.Stream) error {
+	checksums := sync.OnceValues(func() (map[string]uint32, error) {
+		sums := map[string]uint32{}
+		return sums, files(func(f artifact.File, content io.Reader) error {
+			sum := crc32.NewIEEE()
+			_, err := io.Copy(sum, content)
+			sums[folder+f.Path] = sum.Sum32()
+			return err
+		})
+	})
+	var small bytes.Buffer
+	return files(func(f artifact.File, content io.Reader) error {
+		if f.Path = folder + f.Path; f.Size >= largeFile {
+			sums, err := checksums()
+			if err != nil {
+				return err
+			}
+			return add(zw, f, sums[f.Path], content)
+		}
+		small.Reset()
+		if _, err := small.ReadFrom(content); err != nil {
+			return err
+		}
+		return addWhole(zw, f, small.Bytes())
+	})
+}
+
+func addWhole(zw *zip.Writer, f artifact.File, content []byte) error {
+	f.Size = int64(len(content))
+	return add(zw, f, crc32.ChecksumIEEE(content), bytes.NewReader(content))
+}
+
 // add puts sizes before the content, where readers of a stream need them.
-func add(zw *zip.Writer, path string, executable bool, content []byte) error {
+func add(zw *zip.Writer, f artifact.File, checksum uint32, content io.Reader) error {
 	const utf8Names, zip20, firstDay = 0x800, 20, 1<<5 | 1
 	header := &zip.FileHeader{
-		Name: path, Flags: utf8Names, CreatorVersion: zip20, ReaderVersion: zip20, ModifiedDate: firstDay, // CreateRaw ignores Modified
-		CRC32: crc32.ChecksumIEEE(content), CompressedSize64: uint64(len(content)), UncompressedSize64: uint64(len(content)),
+		Name: f.Path, Flags: utf8Names, CreatorVersion: zip20, ReaderVersion: zip20, ModifiedDate: firstDay, // CreateRaw ignores Modified
+		CRC32: checksum, CompressedSize64: uint64(f.Size), UncompressedSize64: uint64(f.Size),
 	}
-	if header.SetMode(0o644); executable {
+	if header.SetMode(0o644); f.Executable {
 		header.SetMode(0o755)
 	}
 	w, err := zw.CreateRaw(header)
 	if err == nil {
-		_, err = w.Write(content)
+		_, err = io.Copy(w, content)
 	}
 	return err
 }
