@@ -120,8 +120,7 @@ func Open(ctx context.Context, config Config) (_ *Registry, err error) {
 	}
 	r.running.Go(func() { search.Run(ctx) })
 	r.running.Go(func() { r.saveDownloads(ctx) })
-	// So that the catalog's first visitor does not wait for the lists; if this fails, that visit tries again.
-	r.running.Go(func() { _, _ = r.store.NamespaceCounts(ctx, r.store.Public) })
+	r.running.Go(func() { r.store.KeepDirectory(ctx) })
 	if config.Poll > 0 {
 		r.running.Go(func() { r.syncer.Poll(ctx, config.Poll) })
 	}

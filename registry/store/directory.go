@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
@@ -106,6 +107,24 @@ func (s *Store) browse(ctx context.Context, use func(*directory)) error {
 	}
 	use(d)
 	return nil
+}
+
+// KeepDirectory follows changes until ctx ends, so that no visitor has to wait
+// for all that a start or a long sync has brought.
+func (s *Store) KeepDirectory(ctx context.Context) {
+	const rest = 2 * time.Second
+	for ctx.Err() == nil {
+		_, moved := s.Cursor()
+		_ = s.browse(ctx, func(*directory) {}) // the next visitor tries again, and gets the error
+		select {
+		case <-ctx.Done():
+		case <-moved:
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(rest):
+		}
+	}
 }
 
 // listings returns the skills changed after cursor, with nil for those not to list.
