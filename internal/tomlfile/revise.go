@@ -21,7 +21,7 @@ func revise(old, value string) string {
 	switch {
 	case len(after) == 0 || old[0] != value[0]:
 		return value
-	case old[0] == '{' && len(before) == len(after):
+	case old[0] == '{' && len(before) > 0:
 		return reviseTable(old, value, before, after)
 	case old[0] == '[' && strings.Contains(old, "\n"):
 		return reviseList(old, value, before, after)
@@ -29,19 +29,29 @@ func revise(old, value string) string {
 	return value
 }
 
+// reviseTable drops the keys that are gone, and adds the new ones after the last.
 func reviseTable(old, value string, before, after []part) string {
-	var b strings.Builder
-	at := 0
-	for _, was := range before {
+	var pairs []string // each with the space before it
+	at := 1
+	for n, was := range before {
+		key := old[at:was.start]
+		if at = was.end; n > 0 {
+			_, key, _ = strings.Cut(key, ",")
+		}
 		i := slices.IndexFunc(after, func(p part) bool { return strings.EqualFold(p.key, was.key) })
 		if i < 0 {
-			return value
-		} else if now := after[i]; now.meaning != was.meaning {
-			b.WriteString(old[at:was.start] + revise(old[was.start:was.end], value[now.start:now.end]))
-			at = was.end
+			continue
 		}
+		text, now := old[was.start:was.end], after[i]
+		if now.meaning != was.meaning {
+			text = revise(text, value[now.start:now.end])
+		}
+		pairs, after = append(pairs, key+text), slices.Delete(after, i, i+1)
 	}
-	return b.String() + old[at:]
+	for _, now := range after {
+		pairs = append(pairs, " "+dotted([]string{now.key})+" = "+value[now.start:now.end])
+	}
+	return "{" + strings.Join(pairs, ",") + old[at:]
 }
 
 // reviseList drops the items that are gone, and adds the new ones after the last.

@@ -15,7 +15,9 @@ func TestReviseKeepsCommentsAndOrder(t *testing.T) {
 		{"[ # none yet\n]", `["a"]`, "[ # none yet\n  \"a\",\n]"},
 		{"[\n  { b = '2', a = '}' }, # CI\n]", `[{ a = "}", b = "2" }, { a = "3" }]`, "[\n  { b = '2', a = '}' }, # CI\n  { a = \"3\" },\n]"},
 		{`{version='^1', git='x', unsigned=true}`, `{ git = "x", version = "^2", unsigned = true }`, `{version="^2", git='x', unsigned=true}`},
-		{`{ git = 'x' }`, `{ git = "x", as = "y" }`, `{ git = "x", as = "y" }`},
+		{`{ git = 'x' }`, `{ git = "x", as = "y" }`, `{ git = 'x', as = "y" }`},
+		{`{ unsigned = true, as = 'y', git = 'x' }`, `{ git = "x", version = "^1", unsigned = true }`, `{ unsigned = true, git = 'x', version = "^1" }`},
+		{`{ as = 'y', version = '^1', git = 'x' }`, `{ git = "x", version = "^1" }`, `{ version = '^1', git = 'x' }`},
 		{`['a']`, `["a", "b"]`, `["a", "b"]`},
 	} {
 		if got := revise(c[0], c[1]); got != c[2] {
@@ -40,6 +42,25 @@ func TestRevisedListsReadBack(t *testing.T) {
 		var got struct{ V []string }
 		if err := Decode("a.toml", []byte("v = "+revised), &got); err != nil || !slices.Equal(got.V, want) {
 			t.Fatalf("%v: %s, want %s", err, revised, strings.Join(want, " "))
+		}
+	})
+}
+
+func TestRevisedTablesKeepTheirOrder(t *testing.T) {
+	fields := rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) Field {
+		return Field{rapid.SampledFrom([]string{"a", "b", "c", "d,e"}).Draw(t, "key"), Quote(rapid.SampledFrom([]string{"x", ",", "}"}).Draw(t, "value"))}
+	}), 1, 4, func(f Field) string { return f.Key })
+	rapid.Check(t, func(t *rapid.T) {
+		old, now := fields.Draw(t, "old"), fields.Draw(t, "new")
+		place := func(f Field) int {
+			if i := slices.IndexFunc(old, func(o Field) bool { return o.Key == f.Key }); i >= 0 {
+				return i
+			}
+			return len(old)
+		}
+		want := slices.SortedStableFunc(slices.Values(now), func(a, b Field) int { return place(a) - place(b) })
+		if got := revise(Inline(old), Inline(now)); got != Inline(want) {
+			t.Fatalf("got %s, want %s", got, Inline(want))
 		}
 	})
 }
