@@ -47,6 +47,10 @@ type Listing struct {
 func (g Git) List(ctx context.Context) (Listing, error) {
 	// The first protocol lists the same refs unasked, which saves a round trip.
 	out, err := g.run(ctx, "", "-c", "protocol.version=0", "ls-remote", "--symref", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
+	return parseListing(out), err
+}
+
+func parseListing(out string) Listing {
 	listing := Listing{IDs: map[string]string{}}
 	for line := range strings.Lines(out) {
 		target, name, ok := strings.Cut(strings.TrimSpace(line), "\t")
@@ -56,7 +60,7 @@ func (g Git) List(ctx context.Context) (Listing, error) {
 			listing.Head = branch
 		}
 	}
-	return listing, err
+	return listing
 }
 
 // Fetch runs git fetch, which leaves what it brings in a pack.
