@@ -16,10 +16,10 @@ import (
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
-	"github.com/skillpkg/skillpkg/internal/gc"
 	"github.com/skillpkg/skillpkg/internal/gitremote"
 	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/startup"
 	"github.com/skillpkg/skillpkg/resolver/version"
 )
 
@@ -50,7 +50,7 @@ func (j *job) openGit(url string) (source, error) {
 }
 
 func (j *job) newGitSource(remote gitremote.Remote) (*gitSource, error) {
-	gc.Resume()
+	startup.ResumeGC()
 	store, err := j.cache()
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 	"github.com/skillpkg/skillpkg/internal/buildinfo"
 	"github.com/skillpkg/skillpkg/internal/console"
 	"github.com/skillpkg/skillpkg/internal/fault"
-	_ "github.com/skillpkg/skillpkg/internal/gc/late" // for a quick start
+	_ "github.com/skillpkg/skillpkg/internal/startup/late" // for a quick start
 )
 
 func main() {

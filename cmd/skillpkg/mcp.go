@@ -10,7 +10,7 @@ import (
 	"github.com/skillpkg/skillpkg/client"
 	"github.com/skillpkg/skillpkg/client/mcpserver"
 	"github.com/skillpkg/skillpkg/internal/fault"
-	"github.com/skillpkg/skillpkg/internal/gc"
+	"github.com/skillpkg/skillpkg/internal/startup"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -37,7 +37,7 @@ those that the profile grants. It can search the registry, but never install.`,
 				return fault.Hint(err, "an agent may start its servers in any folder: give --project DIR, or -g")
 			}
 			opts.Project.Asker, opts.Project.Progress, opts.Warn = nil, nil, a.Warn // stdin is the agent's
-			gc.Resume()
+			startup.ResumeGC()
 			debug.SetGCPercent(50) // it lives as long as the agent, and is mostly idle
 			if err := mcpserver.Serve(cmd.Context(), &mcp.StdioTransport{}, opts); cmd.Context().Err() == nil {
 				return err

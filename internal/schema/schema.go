@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/startup"
 	"github.com/skillpkg/skillpkg/internal/text"
 )
 
@@ -77,6 +78,7 @@ func compile(raw json.RawMessage) (*jsonschema.Schema, error) {
 	if raw == nil {
 		return nil, nil
 	}
+	startup.JSONSchema.Need()
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
 	if err != nil {
 		return nil, err
@@ -110,6 +112,10 @@ func check(s *jsonschema.Schema, data []byte) []Violation {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return []Violation{{Message: "not JSON: it is empty"}}
 	}
+	if s == nil && json.Valid(data) {
+		return nil // and no tree of a large value is built
+	}
+	startup.JSONSchema.Need()
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
 		return []Violation{{Message: "not JSON: " + err.Error()}}

@@ -18,6 +18,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/verify"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/startup"
 	"github.com/skillpkg/skillpkg/internal/text"
 	"github.com/skillpkg/skillpkg/internal/trust"
 )
@@ -49,6 +50,7 @@ func Public() (*Verifier, error) { return public() }
 // Load reads a trusted_root.json. A signature must then show a signed time,
 // and a proof from each kind of log that the root lists.
 func Load(trustedRootJSON []byte) (*Verifier, error) {
+	startup.Govalidator.Need()
 	decoded, err := text.Decode(trustedRootJSON)
 	if err != nil {
 		return nil, err
@@ -104,6 +106,7 @@ func Claimed(r artifact.Referrer) (Identity, bool) {
 // parse returns a keyless signature and whom it claims to be from.
 // Signatures by key and attestations are not that.
 func parse(r artifact.Referrer) (_ *bundle.Bundle, claimed Identity, ok bool) {
+	startup.Govalidator.Need()
 	var b bundle.Bundle
 	if r.Type != trust.BundleType || b.UnmarshalJSON(r.Content) != nil || !trust.IsSignature(b.GetDsseEnvelope().GetPayload()) {
 		return nil, Identity{}, false
