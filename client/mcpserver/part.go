@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/skillpkg/skillpkg/internal/fault"
+	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/text"
 )
 
@@ -71,6 +72,6 @@ func (s *server) readPart(ctx context.Context, it item, file string, offset int)
 	if end := offset + len(p.data); end < p.size {
 		remark(result, "%s has %d bytes. Call read_skill_file with offset %d for more.", file, p.size, end)
 	}
-	s.recordRead(ctx, it, file, offset, shown)
+	s.recordRead(ctx, it, file, offset, skill.Tokens(shown))
 	return result, nil
 }

@@ -53,10 +53,10 @@ func (s *server) recordListing(ctx context.Context, offered []item) {
 }
 
 // recordRead logs a file that went to the agent. Only the start of SKILL.md counts as a load.
-func (s *server) recordRead(ctx context.Context, it item, path string, offset int, text string) {
+func (s *server) recordRead(ctx context.Context, it item, path string, offset, tokens int) {
 	kind := usage.Read
 	if path == skill.DocFile && offset == 0 {
 		kind = usage.Load
 	}
-	s.record(ctx, usage.Event{Kind: kind, Skill: it.Name, Version: it.Version.String(), Tokens: skill.Tokens(text)})
+	s.record(ctx, usage.Event{Kind: kind, Skill: it.Name, Version: it.Version.String(), Tokens: tokens})
 }

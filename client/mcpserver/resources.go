@@ -3,8 +3,10 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,8 +17,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
 
-	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/text"
 )
@@ -25,8 +27,6 @@ const (
 	extension = "io.modelcontextprotocol/skills"
 	scheme    = "skill://"
 	markdown  = "text/markdown"
-	// resourceBytes is what the extension has hosts accept for a whole skill.
-	resourceBytes = 16 << 20
 )
 
 func (s *server) addResources() error {
@@ -65,24 +65,34 @@ func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	} else if err != nil {
 		return nil, err
 	}
-	var data []byte
-	if err := it.Stream(path, func(r io.Reader, size int64) (err error) {
-		if size > resourceBytes {
-			return fault.TooLarge.New("over the limit of %d MiB for a resource; read_skill_file gives it in parts", resourceBytes>>20)
-		}
-		data, err = io.ReadAll(r)
-		return err
-	}); err != nil {
+	file, err := hold(it, path)
+	if err != nil {
 		return nil, err
 	}
-	contents := &mcp.ResourceContents{MIMEType: http.DetectContentType(data), Blob: data}
-	if len(data) > 0 && utf8.Valid(data) && !text.IsBinary(path, data) {
-		contents.Text, contents.Blob = string(data), nil
+	head, _ := io.ReadAll(io.LimitReader(file.content(), text.HeadBytes)) // an error comes again when it is sent
+	isText, tokens := len(head) > 0 && !text.IsBinary(path, head), 0
+	if isText && eachStretch(file.content(), func(stretch []byte) error {
+		if tokens += skill.Tokens(string(stretch)); !utf8.Valid(stretch) {
+			return encoding.ErrInvalidUTF8
+		}
+		return nil
+	}) != nil {
+		isText, tokens = false, 0
+	}
+	contents := &mcp.ResourceContents{MIMEType: http.DetectContentType(head)}
+	switch {
+	case isText && asString(file.content()).length() <= answerBytes:
+		contents.Text = s.out.standIn(file.once(asString))
+	case base64.StdEncoding.EncodedLen(int(file.size)) <= answerBytes:
+		contents.Blob = s.out.binaryStandIn(file.once(asBase64))
+	default:
+		file.release()
+		return nil, fmt.Errorf("%s: %s: %w", it.Name, path, errLongResource)
 	}
 	if text.IsMarkdown(path) {
 		contents.MIMEType = markdown
 	}
-	s.recordRead(ctx, it, path, 0, contents.Text)
+	s.recordRead(ctx, it, path, 0, tokens)
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
 }
 

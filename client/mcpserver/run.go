@@ -32,11 +32,10 @@ func (s *server) runTool(ctx context.Context, req *mcp.CallToolRequest, folder s
 	if it.wrapsOutput {
 		output = fmt.Appendf(nil, `{"output":%s}`, output)
 	}
-	result := answer(string(output))
 	if bytes.HasPrefix(output, []byte("{")) {
-		result.StructuredContent = json.RawMessage(output)
+		return s.out.structured(output)
 	}
-	return result
+	return answer(string(output))
 }
 
 // prepare turns a tool's arguments into a run, or into a result to send instead: a question or an error.

@@ -5,6 +5,7 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,6 +31,7 @@ type Options struct {
 type server struct {
 	Options
 	sdk       *mcp.Server
+	out       *outlet
 	approvals approvals
 
 	latest atomic.Pointer[view]
@@ -45,12 +47,12 @@ const instructions = `Skills are instructions for particular jobs. Before a task
 // watchEvery is how often an idle server looks for changes to announce.
 const watchEvery = 5 * time.Second
 
-// Serve answers one client until it leaves or ctx ends.
-func Serve(ctx context.Context, transport mcp.Transport, opts Options) error {
+// Serve answers one client, a message a line, until in or ctx ends.
+func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, opts Options) error {
 	if opts.Profile == "" {
 		opts.Profile = client.AgentProfile
 	}
-	s := &server{Options: opts}
+	s := &server{Options: opts, out: newOutlet(out)}
 	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "skillpkg", Version: buildinfo.Version()}, &mcp.ServerOptions{
 		Instructions: instructions,
 		PageSize:     200,
@@ -73,7 +75,7 @@ func Serve(ctx context.Context, transport mcp.Transport, opts Options) error {
 	watcher.Go(func() { s.watch(watching) })
 	defer watcher.Wait()
 	defer stop()
-	return s.sdk.Run(ctx, transport)
+	return s.sdk.Run(ctx, &mcp.IOTransport{Reader: in, Writer: s.out})
 }
 
 func (s *server) watch(ctx context.Context) {
@@ -110,6 +112,9 @@ func (s *server) keepInStep(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(ctx, method, req)
 		if err == nil {
 			s.recordSDKListing(ctx, v, result)
+			if called, ok := result.(*mcp.CallToolResult); ok {
+				result = s.out.lighten(called)
+			}
 		}
 		return result, err
 	}

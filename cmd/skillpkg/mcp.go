@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/skillpkg/skillpkg/client"
@@ -39,7 +38,7 @@ those that the profile grants. It can search the registry, but never install.`,
 			opts.Project.Asker, opts.Project.Progress, opts.Warn = nil, nil, a.Warn // stdin is the agent's
 			startup.ResumeGC()
 			debug.SetGCPercent(50) // it lives as long as the agent, and is mostly idle
-			if err := mcpserver.Serve(cmd.Context(), &mcp.StdioTransport{}, opts); cmd.Context().Err() == nil {
+			if err := mcpserver.Serve(cmd.Context(), os.Stdin, os.Stdout, opts); cmd.Context().Err() == nil {
 				return err
 			}
 			return nil

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
@@ -31,6 +33,10 @@ func BenchmarkMCP(b *testing.B) {
 					write(fmt.Sprintf("%s/s%d/skill.toml", kit, i), "[run]\ncommand = [\"cat\"]\n")
 				}
 			}
+			write(kit+"/s1/page.md", strings.Repeat("A \"step\" to take.\n", 9<<20/22))
+			write(kit+"/s1/picture.bin", strings.Repeat("\x00\xff", 27<<17-1))
+			write(kit+"/s1/rows.json", `{"rows":[`+strings.Repeat(`{"month":"2026-01","sum":12.5},`, 4<<20/31-1)+`{}]}`)
+			write(kit+"/s1/skill.toml", "[run]\ncommand = [\"cat\", \"rows.json\"]\n")
 			for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "-m", "Add skills"}, {"tag", "v1.0.0"}} {
 				_, err := rig.Git(kit, time.Now(), args...)
 				check(b, err)
@@ -40,11 +46,10 @@ func BenchmarkMCP(b *testing.B) {
 			install.Dir, install.Env = u.project, u.env
 			check(b, install.Run())
 			s := startMCP(b, u, nil, "--no-sandbox")
-			for _, c := range [][2]string{{"list_skills", `{}`}, {"search_skills", `{"query":"monthly ledger"}`}, {"load_skill", `{"name":"s7"}`},
-				{"read_skill_file", `{"name":"s7","path":"notes.md"}`}, {"run_s0", `{}`}} {
-				b.Run(c[0], func(b *testing.B) {
+			measure := func(name string, ask func(agentSession)) {
+				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						agentSession{s.ClientSession, b, s.pid}.call(c[0], c[1], "")
+						ask(agentSession{s.ClientSession, b, s.pid})
 					}
 					status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)) // only Linux has it
 					if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
@@ -53,6 +58,17 @@ func BenchmarkMCP(b *testing.B) {
 					}
 				})
 			}
+			for _, c := range [][2]string{{"list_skills", `{}`}, {"search_skills", `{"query":"monthly ledger"}`}, {"load_skill", `{"name":"s7"}`},
+				{"read_skill_file", `{"name":"s7","path":"notes.md"}`}, {"run_s0", `{}`}} {
+				measure(c[0], func(s agentSession) { s.call(c[0], c[1], "") })
+			}
+			for _, path := range []string{"page.md", "picture.bin"} {
+				measure("largest_"+path, func(s agentSession) {
+					_, err := s.ReadResource(s.t.Context(), &mcp.ReadResourceParams{URI: "skill://oak/s1/" + path})
+					check(s.t, err)
+				})
+			}
+			measure("largest_output", func(s agentSession) { s.call("run_s1", `{}`, `^{"rows"`) })
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -351,5 +352,40 @@ func TestMCPWithTheTypeScriptSDK(t *testing.T) {
 	cmd.Env = u.env
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "done\n") {
 		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+func TestMCPSendsLargeAnswersWhole(t *testing.T) {
+	t.Parallel()
+	u := &user{t: t, project: t.TempDir(), env: rig.Env(t.TempDir())}
+	page, picture := strings.Repeat("A \"line\" of 文😀.\r\n", 60000), strings.Repeat("\x00\xff\x01", 300001)
+	output := "{\n" + strings.Repeat(" ", 200000) + `"sum": 12345678901234567890` + "\n}"
+	for path, content := range map[string]string{"SKILL.md": "---\nname: big\ndescription: Is large.\n---\n", "page.md": page, "picture.bin": picture,
+		"latin.txt": page + "\xe9", "out.json": output, "huge.bin": strings.Repeat("\x00\xff", 4<<20), "skill.toml": "[run]\ncommand = [\"cat\", \"out.json\"]\n"} {
+		put(t, filepath.Join(u.project, "big", path), content)
+	}
+	put(t, filepath.Join(u.project, "skillpkg.toml"), "agents = [\"claude-code\"]\n[profiles.default]\nrun = [\"*\"]\n")
+	u.run(0, "install", "./big")
+	s := startMCP(t, u, nil, "--no-sandbox")
+	for path, want := range map[string]mcp.ResourceContents{"page.md": {Text: page}, "picture.bin": {Blob: []byte(picture)}, "latin.txt": {Blob: []byte(page + "\xe9")}} {
+		read, err := s.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://local/big/" + path})
+		check(t, err)
+		if got := read.Contents[0]; got.Text != want.Text || !bytes.Equal(got.Blob, want.Blob) {
+			t.Errorf("%s came as %d bytes of text and %d of binary", path, len(got.Text), len(got.Blob))
+		}
+	}
+	// Sent, it would end the connection.
+	if _, err := s.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://local/big/huge.bin"}); err == nil || !strings.Contains(err.Error(), "huge.bin: over the limit of 9 MiB") {
+		t.Error(err)
+	}
+	part, err := s.CallTool(t.Context(), &mcp.CallToolParams{Name: "read_skill_file", Arguments: json.RawMessage(`{"name":"big","path":"picture.bin"}`)})
+	check(t, err)
+	if got := part.Content[0].(*mcp.EmbeddedResource).Resource.Blob; string(got) != picture {
+		t.Errorf("read_skill_file gave %d bytes", len(got))
+	}
+	ran, err := s.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_big"})
+	check(t, err)
+	if text := ran.Content[0].(*mcp.TextContent).Text; text != output || !strings.HasPrefix(jsonOf(t)(ran.StructuredContent, nil), `{"sum":12345678901234567`) {
+		t.Errorf("the run gave %d bytes of text, and %.100v", len(text), ran.StructuredContent)
 	}
 }
