@@ -96,7 +96,7 @@ func (f folderObjects) Size(id ID) (int64, error) {
 	return info.Size(), nil
 }
 
-func (f folderObjects) Open(id ID) (io.ReadCloser, error) {
+func (f folderObjects) Open(id ID, _ int64) (io.ReadCloser, error) {
 	if name, isLink := strings.CutPrefix(string(id), linkMark); isLink {
 		to, err := f.root.Readlink(name)
 		return io.NopCloser(strings.NewReader(filepath.ToSlash(to))), ofOneFile(err)

@@ -76,7 +76,14 @@ func (g *Git) Commit(id plumbing.Hash) (Commit, error) {
 // Object returns the type and content of a git object of at most limit bytes.
 // Any goroutine may call it.
 func (g *Git) Object(id ID, limit int64) (plumbing.ObjectType, []byte, error) {
-	return g.store.readAny(id, limit)
+	g.store.mu.Lock()
+	defer g.store.mu.Unlock()
+	o, err := g.store.object(plumbing.NewHash(string(id)), limit)
+	if err != nil {
+		return 0, nil, err
+	}
+	data, err := contentOf(o, o.Type())
+	return o.Type(), data, err
 }
 
 // gitObjects has a lock because go-git is not safe even for concurrent reads.
@@ -84,10 +91,20 @@ type gitObjects struct {
 	mu     sync.Mutex
 	storer storer.EncodedObjectStorer
 	direct *filesystem.Storage // see stream
+
+	// A new version of a skill is packed whole, though most of its files are the last one's.
+	keepsBlobs bool
+	blobs      memo[ID, []byte]
 }
 
 func (g *gitObjects) Tree(id ID) ([]Entry, error) {
-	data, err := g.read(id, plumbing.TreeObject, maxTreeBytes)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	o, err := g.object(plumbing.NewHash(string(id)), maxTreeBytes)
+	if err != nil {
+		return nil, err
+	}
+	data, err := contentOf(o, plumbing.TreeObject)
 	if err != nil {
 		return nil, err
 	}
@@ -97,35 +114,43 @@ func (g *gitObjects) Tree(id ID) ([]Entry, error) {
 func (g *gitObjects) Size(id ID) (int64, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	size, err := g.storer.EncodedObjectSize(plumbing.NewHash(string(id)))
-	if err != nil {
-		return 0, fmt.Errorf("git object %s: %w", id, err)
-	}
-	return size, nil
+	return g.size(plumbing.NewHash(string(id)))
 }
 
-func (g *gitObjects) Open(id ID) (io.ReadCloser, error) {
-	if r := g.stream(plumbing.NewHash(string(id))); r != nil {
-		return r, nil
+func (g *gitObjects) Open(id ID, size int64) (io.ReadCloser, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if data, ok := g.blobs.get(id); ok {
+		return artifact.Hold(data), nil
 	}
-	data, err := g.read(id, plumbing.BlobObject, artifact.MaxBytes)
+	hash := plumbing.NewHash(string(id))
+	if size > artifact.MaxBytes {
+		return nil, errTooLarge(hash, artifact.MaxBytes)
+	} else if size > largeBlob {
+		if r := g.stream(hash); r != nil {
+			return r, nil
+		}
+	}
+	o, err := g.load(hash)
 	if err != nil {
 		return nil, err
+	}
+	data, err := contentOf(o, plumbing.BlobObject)
+	if err != nil {
+		return nil, err
+	}
+	if g.keepsBlobs && size <= largeBlob {
+		g.blobs.put(id, data, len(data))
 	}
 	return artifact.Hold(data), nil
 }
 
-// stream opens a large blob that lies whole on disk. For any other object, and after any fault, it
-// returns nil, and read loads it or names the fault. It takes a storer of its own, since one that streams
+// stream opens a large blob that lies whole on disk. For a delta, and after any fault, it returns
+// nil, and load loads it or names the fault. It takes a storer of its own, since one that streams
 // does so with deltas too: outside our lock, and inflating the base anew for each step back.
 func (g *gitObjects) stream(id plumbing.Hash) io.ReadCloser {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	disk, ok := g.storer.(interface{ Filesystem() billy.Filesystem })
 	if !ok {
-		return nil
-	}
-	if size, err := g.storer.EncodedObjectSize(id); err != nil || size <= largeBlob || size > artifact.MaxBytes {
 		return nil
 	}
 	if g.direct == nil || g.direct.HasEncodedObject(id) != nil { // a fetch may have brought a pack
@@ -142,45 +167,48 @@ func (g *gitObjects) stream(id plumbing.Hash) io.ReadCloser {
 	return r
 }
 
-func (g *gitObjects) read(id ID, want plumbing.ObjectType, limit int64) ([]byte, error) {
-	kind, data, err := g.readAny(id, limit)
-	if err == nil && kind != want {
-		return nil, fault.Invalid.New("git object %s is a %s, not a %s", id, kind, want)
-	}
-	return data, err
-}
-
-func (g *gitObjects) readAny(id ID, limit int64) (plumbing.ObjectType, []byte, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	o, err := g.object(plumbing.NewHash(string(id)), limit)
-	if err != nil {
-		return 0, nil, err
-	}
-	r, err := o.Reader()
-	if err != nil {
-		return 0, nil, fmt.Errorf("git object %s: %w", id, err)
-	}
-	defer func() { _ = r.Close() }()
-	data := make([]byte, o.Size())
-	if _, err := io.ReadFull(r, data); err != nil {
-		return 0, nil, fmt.Errorf("git object %s: %w", id, err)
-	}
-	return o.Type(), data, nil
-}
-
 // object asks for the size first, as go-git would load an object of any size.
 func (g *gitObjects) object(id plumbing.Hash, limit int64) (plumbing.EncodedObject, error) {
+	if size, err := g.size(id); err != nil {
+		return nil, err
+	} else if size > limit {
+		return nil, errTooLarge(id, limit)
+	}
+	return g.load(id)
+}
+
+func errTooLarge(id plumbing.Hash, limit int64) error {
+	return fault.TooLarge.New("git object %s is larger than the limit of %d MiB", id, limit>>20)
+}
+
+func (g *gitObjects) size(id plumbing.Hash) (int64, error) {
 	size, err := g.storer.EncodedObjectSize(id)
 	if err != nil {
-		return nil, fmt.Errorf("git object %s: %w", id, err)
+		return 0, fmt.Errorf("git object %s: %w", id, err)
 	}
-	if size > limit {
-		return nil, fault.TooLarge.New("git object %s is larger than the limit of %d MiB", id, limit>>20)
-	}
+	return size, nil
+}
+
+func (g *gitObjects) load(id plumbing.Hash) (plumbing.EncodedObject, error) {
 	o, err := g.storer.EncodedObject(plumbing.AnyObject, id)
 	if err != nil {
 		return nil, fmt.Errorf("git object %s: %w", id, err)
 	}
 	return o, nil
+}
+
+func contentOf(o plumbing.EncodedObject, want plumbing.ObjectType) ([]byte, error) {
+	if o.Type() != want {
+		return nil, fault.Invalid.New("git object %s is a %s, not a %s", o.Hash(), o.Type(), want)
+	}
+	r, err := o.Reader()
+	if err != nil {
+		return nil, fmt.Errorf("git object %s: %w", o.Hash(), err)
+	}
+	defer func() { _ = r.Close() }()
+	data := make([]byte, o.Size())
+	if _, err := io.ReadFull(r, data); err != nil {
+		return nil, fmt.Errorf("git object %s: %w", o.Hash(), err)
+	}
+	return data, nil
 }

@@ -64,8 +64,8 @@ type Objects interface {
 	Tree(id ID) ([]Entry, error)
 	// Size returns the length of a blob.
 	Size(id ID) (int64, error)
-	// Open reads a blob. It is called from any goroutine.
-	Open(id ID) (io.ReadCloser, error)
+	// Open reads a blob, for which Size gave size. It is called from any goroutine.
+	Open(id ID, size int64) (io.ReadCloser, error)
 }
 
 // ParseTree reads the content of a git tree object.

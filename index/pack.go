@@ -102,7 +102,7 @@ func (p *packer) pack(at place) (*Package, error) {
 			return nil, Problem{f.path, err, true}
 		}
 		files[i] = artifact.File{Path: f.name, Executable: f.kind == KindExecutable, Size: size,
-			Open: func() (io.ReadCloser, error) { return objects.Open(id) }}
+			Open: func() (io.ReadCloser, error) { return objects.Open(id, size) }}
 	}
 	if err := artifact.CheckFiles(files); err != nil {
 		return nil, fault.Invalid.New("%w", err)
@@ -221,6 +221,9 @@ func isPointer(data []byte) bool {
 
 // sameFiles reports whether two skills pack to the same files.
 func (t *Tree) sameFiles(a, b *Skill) (bool, error) {
+	if !t.repo.byPath && a.front.id != b.front.id {
+		return false, nil
+	}
 	var both [2]*Package
 	for i, s := range []*Skill{a, b} {
 		var err error

@@ -157,7 +157,7 @@ func (r *Repo) read(id ID, limit int64) ([]byte, error) {
 }
 
 func readBlob(objects Objects, id ID, size int64) ([]byte, error) {
-	blob, err := objects.Open(id)
+	blob, err := objects.Open(id, size)
 	if err != nil {
 		return nil, err
 	}

@@ -118,6 +118,7 @@ func (g *Git) Walk(ctx context.Context, refs storer.ReferenceStorer, o WalkOptio
 	if err != nil {
 		return w.summary, err
 	}
+	g.store.keepsBlobs = len(tags) > len(o.Known)+1
 	usable := false
 	var known []taggedCommit
 	for _, t := range tags {

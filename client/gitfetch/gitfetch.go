@@ -100,7 +100,7 @@ func (r *Repo) start(ctx context.Context) error {
 	r.dir = dir
 	r.reopen()
 	if r.remote.IsHTTP() && (!gitremote.HasGit() || !r.binary(nil).Configured(ctx)) {
-		r.http = &httpSession{remote: r.remote}
+		r.http = newHTTPSession(r.remote)
 	}
 	return nil
 }

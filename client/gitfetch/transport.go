@@ -46,7 +46,7 @@ func (r *Repo) attempt(ctx context.Context, viaHTTP func(context.Context) error,
 
 func (r *Repo) list(ctx context.Context) (listing gitremote.Listing, err error) {
 	err = r.attempt(ctx, func(ctx context.Context) (err error) {
-		listing, err = r.http.list(ctx)
+		listing, err = r.http.List(ctx)
 		return err
 	}, func(ctx context.Context, git gitremote.Git) (err error) {
 		listing, err = git.List(ctx)

@@ -201,7 +201,7 @@ func (r *recorder) Size(id index.ID) (int64, error) {
 	return r.builder.git.Objects().Size(id)
 }
 
-func (r *recorder) Open(id index.ID) (io.ReadCloser, error) {
+func (r *recorder) Open(id index.ID, _ int64) (io.ReadCloser, error) {
 	if r.opened[id] == nil {
 		o, err := r.builder.read(id)
 		if err != nil {

@@ -149,7 +149,7 @@ func (e *evidence) Size(id index.ID) (int64, error) {
 	return 0, lack{"blob"}
 }
 
-func (e *evidence) Open(id index.ID) (io.ReadCloser, error) {
+func (e *evidence) Open(id index.ID, _ int64) (io.ReadCloser, error) {
 	if f := e.blobs[id]; f != nil && f.content != nil {
 		return artifact.Hold(f.content), nil
 	} else if p := e.objects[id]; p != nil && p.kind == "blob" {

@@ -32,7 +32,7 @@ func HasGit() bool {
 // Its errors may hold credentials: see Remote.Scrub.
 type Git struct {
 	Remote      Remote
-	Dir         string    // a bare repository; only Fetch needs it to exist
+	Dir         string    // a bare repository; only Fetch and IndexPack need it to exist
 	Interactive bool      // git and ssh may prompt
 	Progress    io.Writer // if set, gets a copy of git's standard error
 }
@@ -46,7 +46,7 @@ type Listing struct {
 // List asks for the default branch, the branches and the tags.
 func (g Git) List(ctx context.Context) (Listing, error) {
 	// The first protocol lists the same refs unasked, which saves a round trip.
-	out, err := g.run(ctx, "", "-c", "protocol.version=0", "ls-remote", "--symref", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
+	out, err := g.run(ctx, nil, "-c", "protocol.version=0", "ls-remote", "--symref", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
 	return parseListing(out), err
 }
 
@@ -66,7 +66,13 @@ func parseListing(out string) Listing {
 // Fetch runs git fetch, which leaves what it brings in a pack.
 func (g Git) Fetch(ctx context.Context, refspecs []string, flags ...string) error {
 	args := slices.Concat([]string{"fetch", "--no-tags", "--update-shallow", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin"}, flags, []string{remoteName})
-	_, err := g.run(ctx, strings.Join(refspecs, "\n")+"\n", args...)
+	_, err := g.run(ctx, strings.NewReader(strings.Join(refspecs, "\n")+"\n"), args...)
+	return err
+}
+
+// IndexPack stores a pack that came by other means.
+func (g Git) IndexPack(ctx context.Context, pack io.Reader) error {
+	_, err := g.run(ctx, pack, "index-pack", "--stdin")
 	return err
 }
 
@@ -79,7 +85,7 @@ func (g Git) Configured(ctx context.Context) bool {
 			return true
 		}
 	}
-	out, err := g.run(ctx, "", "config", "--null", "--list")
+	out, err := g.run(ctx, nil, "config", "--null", "--list")
 	for entry := range strings.SplitSeq(out, "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
 		rewrites := strings.HasSuffix(key, ".insteadof") && strings.HasPrefix(strings.ToLower(g.Remote.full), strings.ToLower(value))
@@ -94,12 +100,9 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
-func (g Git) run(ctx context.Context, input string, args ...string) (string, error) {
+func (g Git) run(ctx context.Context, input io.Reader, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env, cmd.WaitDelay = g.environment(), time.Second
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
+	cmd.Stdin, cmd.Env, cmd.WaitDelay = input, g.environment(), time.Second
 	var stderr bytes.Buffer
 	if cmd.Stderr = &stderr; g.Progress != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, g.Progress)

@@ -3,15 +3,18 @@ package mirror
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/memory"
+
+	"github.com/skillpkg/skillpkg/internal/gitremote"
 )
 
 // origin is not saved in the mirror's config, so neither are its credentials.
@@ -19,29 +22,23 @@ func (m *Mirror) origin() *config.RemoteConfig {
 	return &config.RemoteConfig{Name: "origin", URLs: []string{m.Remote.WithCredentials()}}
 }
 
-func (m *Mirror) listHTTP(ctx context.Context) (map[string]string, error) {
-	listed, err := git.NewRemote(memory.NewStorage(), m.origin()).ListContext(ctx, &git.ListOptions{})
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		err = nil
+// storePack leaves the indexing to git if it is there, which takes half of go-git's time.
+func (m *Mirror) storePack(ctx context.Context, pack io.Reader) error {
+	if gitremote.HasGit() {
+		return m.git().IndexPack(ctx, pack)
 	}
-	targets := map[string]string{}
-	var branch string
-	for _, ref := range listed {
-		if ref.Type() == plumbing.HashReference {
-			targets[ref.Name().String()] = ref.Hash().String()
-		} else if ref.Name() == plumbing.HEAD {
-			branch = ref.Target().String()
-		}
-	}
-	if commit, ok := targets[branch]; ok {
-		targets["HEAD"] = commit
-	}
-	return targets, err
+	disk := m.storage()
+	defer disk.Close()
+	return packfile.UpdateObjectStorage(disk, pack)
+}
+
+func (m *Mirror) storage() *filesystem.Storage {
+	return filesystem.NewStorageWithOptions(osfs.New(m.Dir), cache.NewObjectLRUDefault(), filesystem.Options{ExclusiveAccess: true, KeepDescriptors: true})
 }
 
 // fetchHTTP keeps the refs in memory meanwhile: go-git would read all of packed-refs to find each one.
 func (m *Mirror) fetchHTTP(ctx context.Context, specs []config.RefSpec) error {
-	disk := filesystem.NewStorageWithOptions(osfs.New(m.Dir), cache.NewObjectLRUDefault(), filesystem.Options{ExclusiveAccess: true, KeepDescriptors: true})
+	disk := m.storage()
 	defer disk.Close()
 	refs := memory.ReferenceStorage{}
 	known, err := disk.IterReferences()

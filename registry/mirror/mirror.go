@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -41,7 +42,7 @@ const listTimeout = time.Minute
 // Refs is what a remote offered at one moment.
 type Refs struct {
 	targets map[string]string
-	viaGit  bool
+	http    *gitremote.HTTP // that listed them; nil if git did
 }
 
 // Fingerprint changes whenever there is something to fetch.
@@ -57,15 +58,18 @@ func (r Refs) Fingerprint() string {
 func (m *Mirror) List(ctx context.Context) (refs Refs, err error) {
 	ctx, cancel := limit(ctx, min(m.Timeout, listTimeout))
 	defer cancel()
+	var listing gitremote.Listing
 	if m.Remote.IsHTTP() {
-		refs.targets, err = m.listHTTP(ctx)
+		refs.http = &gitremote.HTTP{Remote: m.Remote}
+		listing, err = refs.http.List(ctx)
 	}
 	if !m.Remote.IsHTTP() || err != nil && gitMayHelp(ctx) {
-		refs.viaGit = true
-		refs.targets, err = m.listWithGit(ctx)
+		refs.http = nil
+		listing, err = m.git().List(ctx)
 	}
+	refs.targets = listing.IDs
 	maps.DeleteFunc(refs.targets, func(name, _ string) bool {
-		return !strings.HasPrefix(name, "refs/tags/") && (name != "HEAD" || !m.Head)
+		return strings.HasSuffix(name, gitremote.Peeled) || !strings.HasPrefix(name, "refs/tags/") && (name != "HEAD" || !m.Head)
 	})
 	return refs, m.explain(ctx, err)
 }
@@ -111,16 +115,30 @@ func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
 	if refs.targets["HEAD"] != "" {
 		specs = append(specs, config.RefSpec("+HEAD:"+plumbing.Main))
 	}
-	if !refs.viaGit {
+	// A server may refuse an id, as when its tag has moved since the listing.
+	if isNew && m.clone(ctx, refs) == nil {
+		return nil
+	}
+	if refs.http != nil {
 		if err := m.fetchHTTP(ctx, specs); err == nil || !gitMayHelp(ctx) {
 			return err
 		}
 	}
-	// A server may refuse an id, as when its tag has moved since the listing.
-	if isNew && m.cloneWithGit(ctx, refs) == nil {
-		return nil
-	}
 	return m.fetchWithGit(ctx, specs)
+}
+
+// clone fills a new mirror. It asks for objects by id, which takes no second listing and writes no loose refs.
+func (m *Mirror) clone(ctx context.Context, refs Refs) (err error) {
+	ids := slices.Compact(slices.Sorted(maps.Values(refs.targets)))
+	if refs.http != nil {
+		err = refs.http.Fetch(ctx, ids, false, func(pack io.Reader) error { return m.storePack(ctx, pack) })
+	} else {
+		err = m.git().Fetch(ctx, ids, "--quiet", "--no-auto-gc")
+	}
+	if err != nil {
+		return err
+	}
+	return m.packRefs(refs.targets)
 }
 
 // packRefs replaces the mirror's refs, with one file. A fetch would write a file

@@ -81,3 +81,21 @@ func TestTagMovesBetweenListingAndFirstFetch(t *testing.T) {
 		t.Errorf("the tag is at %s, want %s", got, want)
 	}
 }
+
+func TestHTTPNeedsNoGit(t *testing.T) {
+	repo := gittest.New(t)
+	want := repo.Release("v1.0.0")
+	remote, err := gitremote.Parse(repo.Serve(t, "").Remote)
+	check(t, err)
+	path := os.Getenv("PATH")
+	t.Setenv("PATH", "")
+	m := &Mirror{Dir: filepath.Join(t.TempDir(), "kit.git"), Remote: remote, Timeout: time.Minute}
+	refs, err := m.List(t.Context())
+	check(t, err)
+	check(t, m.Fetch(t.Context(), refs))
+	t.Setenv("PATH", path)
+	if got := repo.Git("--git-dir", m.Dir, "rev-parse", "v1.0.0^{commit}"); got != want {
+		t.Errorf("the tag is at %s, want %s", got, want)
+	}
+	repo.Git("--git-dir", m.Dir, "fsck", "--connectivity-only")
+}

@@ -16,6 +16,7 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/gcerrors"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
@@ -168,10 +169,10 @@ func (s *Store) PutLayer(ctx context.Context, digest artifact.Digest, layer []by
 	if err != nil {
 		return err
 	}
-	if err := s.blobs.put(ctx, blobKey{Plain, digest}, layer); err != nil {
-		return err
-	}
-	return s.blobs.put(ctx, blobKey{Zstd, digest}, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/3)))
+	var plain errgroup.Group
+	plain.Go(func() error { return s.blobs.put(ctx, blobKey{Plain, digest}, layer) })
+	err = s.blobs.put(ctx, blobKey{Zstd, digest}, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/2)))
+	return cmp.Or(plain.Wait(), err)
 }
 
 // put writes a new local file in place, at half the cost of the bucket's way

@@ -95,7 +95,7 @@ func (p *packer) packOne(ctx context.Context, r index.Release, writes *errgroup.
 		}
 	}()
 	if !large {
-		packed.Grow(int(size))
+		*packed = *bytes.NewBuffer(make([]byte, 0, size)) // Grow would touch every page, to clear it
 	}
 	if layer, err = artifact.WriteLayer(into, r.Skill.Name, files); err != nil {
 		return layer, none, err
