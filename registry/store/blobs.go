@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/maypok86/otter/v2"
@@ -18,7 +17,6 @@ import (
 	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/skillpkg/skillpkg/internal/api"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 )
 
@@ -151,13 +149,6 @@ func (b *blobs) open(ctx context.Context, key blobKey, keep int64) (Blob, error)
 	return InMemory(cached.data), nil
 }
 
-func newCompressor(w io.Writer) (*zstd.Encoder, error) {
-	// The layer's digest is checked after decompression, so a checksum adds nothing.
-	return zstd.NewWriter(w, zstd.WithWindowSize(api.ZstdWindow), zstd.WithEncoderCRC(false), zstd.WithSingleSegment(false))
-}
-
-var compressor = sync.OnceValues(func() (*zstd.Encoder, error) { return newCompressor(nil) })
-
 func layerOptions() *blob.WriterOptions {
 	return &blob.WriterOptions{ContentType: "application/octet-stream"}
 }
@@ -165,13 +156,12 @@ func layerOptions() *blob.WriterOptions {
 // PutLayer stores a layer in both encodings. It becomes durable, and known
 // to HasLayer, with the Publish that lists it.
 func (s *Store) PutLayer(ctx context.Context, digest artifact.Digest, layer []byte) error {
-	encoder, err := compressor()
-	if err != nil {
-		return err
-	}
 	var plain errgroup.Group
 	plain.Go(func() error { return s.blobs.put(ctx, blobKey{Plain, digest}, layer) })
-	err = s.blobs.put(ctx, blobKey{Zstd, digest}, encoder.EncodeAll(layer, make([]byte, 0, len(layer)/2)))
+	compressed, err := compress(layer)
+	if err == nil {
+		err = s.blobs.put(ctx, blobKey{Zstd, digest}, compressed)
+	}
 	return cmp.Or(plain.Wait(), err)
 }
 
@@ -191,7 +181,7 @@ func (b *blobs) put(ctx context.Context, key blobKey, data []byte) error {
 // StreamLayer is PutLayer for a layer that is too large to hold. If write fails, nothing is stored.
 func (s *Store) StreamLayer(ctx context.Context, digest artifact.Digest, write func(io.Writer) error) error {
 	return s.blobs.stream(ctx, blobKey{Zstd, digest}, func(compressed io.Writer) error {
-		encoder, err := newCompressor(compressed)
+		encoder, err := newCompressor(compressed, zstd.SpeedFastest)
 		if err != nil {
 			return err
 		}
