@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
@@ -68,6 +69,22 @@ func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*inst
 		}
 	}
 	return plans, err
+}
+
+// reserve starts on the folders of the skills that have none yet.
+func (j *job) reserve(ctx context.Context, entries []*lockfile.Entry, plans map[string][]*installer.Folder) (stop func()) {
+	var vacant []string
+	for _, e := range entries {
+		for _, folder := range plans[e.Name] {
+			if folder.Empty() {
+				vacant = append(vacant, folder.Path)
+			}
+		}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var reserving sync.WaitGroup
+	reserving.Go(func() { j.workspace.Reserve(ctx, vacant) })
+	return func() { cancel(); reserving.Wait() }
 }
 
 func (j *job) isSettled(e *lockfile.Entry, lock *lockfile.Lock, folder *installer.Folder) (bool, error) {

@@ -69,7 +69,9 @@ func (j *job) sync(ctx context.Context) error {
 		return vendor.Add(a.entry.Key(), a.entry.Name, a.entry.Version.String(), a.Layer.Digest, a.copy)
 	}}
 	writes := func(e *lockfile.Entry) bool { return len(plans[e.Name]) > 0 }
-	if err := j.whileChecking(ctx, lock, writes, func() error { return f.fetch(ctx, needed) }); err != nil {
+	stopReserving := j.reserve(ctx, needed, plans)
+	err = j.whileChecking(ctx, lock, writes, func() error { return f.fetch(ctx, needed) })
+	if stopReserving(); err != nil {
 		return err
 	}
 	if err := j.recordWaivers(); err != nil {

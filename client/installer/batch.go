@@ -1,67 +1,101 @@
 package installer
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 )
 
 // A batch is the builds for one agent's folder, under the names that they will
 // have there. If that folder is new, one rename puts them all in place.
 type batch struct {
 	dir        string
-	finished   map[string]bool // for each build that was started, by its target's path
+	slots      map[string]*slot // by target's path
 	unfinished int
 }
 
-// startBuild makes an empty folder from which a rename reaches target.
-func (w *Workspace) startBuild(target string) (string, error) {
-	b, again, err := w.joinBatch(target)
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(b.dir, filepath.Base(target))
-	if again {
-		if err := removeIfThere(dir); err != nil {
-			return "", err
-		}
-	}
-	return dir, os.Mkdir(dir, 0o777)
+// A slot is the folder in a batch for one target.
+type slot struct {
+	dir               string
+	make              func() error // once
+	started, finished bool
 }
 
-// joinBatch reports whether there was a build for target before. The new one
-// takes its place, finished or not: a copy may be found bad after it was built.
-func (w *Workspace) joinBatch(target string) (b *batch, again bool, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+// Reserve makes the folders for builds that are sure to come, until ctx ends. That
+// is a quarter of their work on disk, and needs nothing that is still being fetched.
+func (w *Workspace) Reserve(ctx context.Context, targets []string) {
+	for i := 0; i < len(targets) && ctx.Err() == nil && !w.preview(); i++ {
+		w.mu.Lock()
+		_, s, err := w.slotFor(targets[i])
+		w.mu.Unlock()
+		if err != nil || s.make() != nil {
+			return // the build reports it
+		}
+	}
+}
+
+func (w *Workspace) slotFor(target string) (b *batch, s *slot, err error) {
 	if b = w.batches[filepath.Dir(target)]; b == nil {
-		b = &batch{finished: map[string]bool{}}
+		b = &batch{slots: map[string]*slot{}}
 		if b.dir, err = w.scratchLocked(target); err == nil {
 			err = os.Mkdir(b.dir, 0o777)
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
 		w.batches[filepath.Dir(target)] = b
 	}
-	finished, again := b.finished[target]
-	if finished {
-		w.folders = slices.DeleteFunc(w.folders, func(s swap) bool { return s.target.Path == target })
-		delete(w.records, target)
-	}
-	if b.finished[target] = false; finished || !again {
+	if s = b.slots[target]; s == nil {
+		dir := filepath.Join(b.dir, filepath.Base(target))
+		s = &slot{dir: dir, make: sync.OnceValue(func() error { return os.Mkdir(dir, 0o777) })}
+		b.slots[target] = s
 		b.unfinished++
 	}
-	return b, again, nil
+	return b, s, nil
+}
+
+// startBuild makes an empty folder from which a rename reaches target.
+func (w *Workspace) startBuild(target string) (string, error) {
+	s, again, err := w.claim(target)
+	if err != nil {
+		return "", err
+	}
+	if err := s.make(); err != nil || !again {
+		return s.dir, err
+	}
+	if err := removeIfThere(s.dir); err != nil {
+		return "", err
+	}
+	return s.dir, os.Mkdir(s.dir, 0o777)
+}
+
+// claim reports whether there was a build for target before. The new one
+// takes its place, finished or not: a copy may be found bad after it was built.
+func (w *Workspace) claim(target string) (s *slot, again bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	b, s, err := w.slotFor(target)
+	if err != nil {
+		return nil, false, err
+	}
+	if s.finished {
+		w.folders = slices.DeleteFunc(w.folders, func(s swap) bool { return s.target.Path == target })
+		delete(w.records, target)
+		b.unfinished++
+	}
+	again, s.started, s.finished = s.started, true, false
+	return s, again, nil
 }
 
 func (w *Workspace) finishBuild(target Target, dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	b := w.batches[filepath.Dir(target.Path)]
-	b.finished[target.Path] = true
+	b.slots[target.Path].finished = true
 	b.unfinished--
 	w.folders = append(w.folders, swap{target: target, with: dir})
 }
