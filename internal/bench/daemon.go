@@ -10,20 +10,22 @@ import (
 	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
-// serveGit serves a packed copy of the repository with git daemon, until the workload is closed.
-func (w *workload) serveGit(ctx context.Context) error {
-	served := filepath.Join(w.dir, "served")
-	bare := filepath.Join(served, namespace, "skills.git")
-	for _, args := range [][]string{{"clone", "-q", "--bare", w.repo, bare}, {"-C", bare, "repack", "-adbq"}} {
-		if _, err := rig.Git(w.dir, time.Now(), args...); err != nil {
-			return err
+// servedRepo is where serveGit puts the repository, below its folder and in its URL.
+const servedRepo = "/" + namespace + "/skills.git"
+
+// serveGit packs a copy of repo into the folder served, and serves that with git daemon until ctx ends.
+func serveGit(ctx context.Context, repo, served string) (url string, err error) {
+	bare := filepath.Join(served, servedRepo)
+	for _, args := range [][]string{{"clone", "-q", "--bare", repo, bare}, {"-C", bare, "repack", "-adbq"}} {
+		if _, err := rig.Git(repo, time.Now(), args...); err != nil {
+			return "", err
 		}
 	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
-		return err
+		return "", err
 	}
-	w.daemon, w.gitURL = listener, "git://"+listener.Addr().String()+"/"+namespace+"/skills.git"
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go func() {
 		// The daemon starts a process a connection anyway. This way no port has to be guessed.
 		for {
@@ -36,11 +38,11 @@ func (w *workload) serveGit(ctx context.Context) error {
 				if socket, err := conn.File(); err == nil {
 					defer socket.Close()
 					cmd := exec.CommandContext(ctx, "git", "daemon", "--inetd", "--log-destination=none", "--export-all", "--base-path="+served)
-					cmd.Env, cmd.Stdin, cmd.Stdout = rig.Env(w.dir), socket, socket
+					cmd.Env, cmd.Stdin, cmd.Stdout = rig.Env(served), socket, socket
 					_ = cmd.Run() // a failure shows in the client
 				}
 			}()
 		}
 	}()
-	return nil
+	return "git://" + listener.Addr().String() + servedRepo, nil
 }

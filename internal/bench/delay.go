@@ -8,7 +8,8 @@ import (
 
 const roundTrip = 40 * time.Millisecond
 
-// A delayProxy makes a loopback server seem a round trip away. It limits no bandwidth.
+// A delayProxy makes a loopback server seem a round trip away. It limits no bandwidth,
+// and has none of TCP's slow start, which on a real network holds back one connection more than many.
 type delayProxy struct {
 	net.Listener
 	url string

@@ -8,12 +8,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -51,28 +48,22 @@ func histories(tags int) (all []history) {
 	return all
 }
 
-// indexing compares a new registry's `repo add` with `git clone --mirror`, for each repository that matches only.
-func indexing(runs int, only string, tags int) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	pattern, err := regexp.Compile(only)
-	if err != nil {
-		return err
-	}
-	if runs < 1 || tags < 1 {
-		return errors.New("-runs and -tags must be at least 1")
-	}
-	chosen := slices.DeleteFunc(histories(tags), func(h history) bool { return !pattern.MatchString(h.name) })
+// compareIndexing compares a new registry's `repo add` with `git clone --mirror`, for each repository that -only matches.
+func (b *bench) compareIndexing(ctx context.Context, dir string) error {
+	chosen := slices.DeleteFunc(histories(b.tags), func(h history) bool { return !b.only.MatchString(h.name) })
 	if len(chosen) == 0 {
-		return fmt.Errorf("no repository matches %q", only)
+		return fmt.Errorf("no repository matches %q", &b.only)
 	}
-	fmt.Printf("Medians in ms of %d runs of each, in turn, or of those that start within %s. The budget is 3 clones, and 1 s for\n", runs, runsWithin)
+	fmt.Printf("Medians in ms of %d runs of each, in turn, or of those that start within %s. The budget is 3 clones, and 1 s for\n", b.runs, runsWithin)
 	fmt.Print("each 5,000 versions. CPU is the registry's, with its git, in steps of 10 ms; the peak is the registry's highest.\n\n")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\tover\truns\tversions\tclone\trepo add\tbudget\tof budget\tCPU\tpeak MiB")
 	for _, h := range chosen {
-		rows, err := h.measure(ctx, runs)
-		if err != nil {
+		var rows []indexed
+		if err := inNewFolder(dir, func(dir string) (err error) {
+			rows, err = b.index(ctx, dir, h)
+			return err
+		}); err != nil {
 			return errors.Join(table.Flush(), fmt.Errorf("%s: %w", h.name, err))
 		}
 		for _, r := range rows {
@@ -97,18 +88,16 @@ type indexed struct {
 	peakMiB         float64
 }
 
-// measure serves the repository by git's own protocol and by HTTP, for a registry fetches in two ways.
-func (h history) measure(ctx context.Context, runs int) (rows []indexed, err error) {
-	dir, err := os.MkdirTemp("", "skillpkg-bench-")
+// index serves the repository by git's own protocol and by HTTP, for a registry fetches in two ways.
+func (b *bench) index(ctx context.Context, dir string, h history) ([]indexed, error) {
+	ctx, stopDaemon := context.WithCancel(ctx)
+	defer stopDaemon()
+	repo, served := filepath.Join(dir, "repo.git"), filepath.Join(dir, "served")
+	if err := h.write(repo); err != nil {
+		return nil, err
+	}
+	gitURL, err := serveGit(ctx, repo, served)
 	if err != nil {
-		return nil, err
-	}
-	w := &workload{dir: dir, repo: filepath.Join(dir, "repo.git")}
-	defer func() { err = errors.Join(err, w.close()) }()
-	if err := h.write(w.repo); err != nil {
-		return nil, err
-	}
-	if err := w.serveGit(ctx); err != nil {
 		return nil, err
 	}
 	git, err := exec.LookPath("git")
@@ -116,13 +105,14 @@ func (h history) measure(ctx context.Context, runs int) (rows []indexed, err err
 		return nil, err
 	}
 	web := httptest.NewServer(&cgi.Handler{Path: git, Args: []string{"http-backend"},
-		Env: append(rig.Env(dir), "GIT_PROJECT_ROOT="+filepath.Join(dir, "served"), "GIT_HTTP_EXPORT_ALL=1")})
+		Env: append(rig.Env(dir), "GIT_PROJECT_ROOT="+served, "GIT_HTTP_EXPORT_ALL=1")})
 	defer web.Close()
 
-	rows = []indexed{{url: w.gitURL}, {url: web.URL + "/" + namespace + "/skills.git"}}
+	rows := []indexed{{url: gitURL}, {url: web.URL + servedRepo}}
 	for i := range rows {
-		for start := time.Now(); len(rows[i].add) < runs && time.Since(start) < runsWithin; {
-			if err := rows[i].run(ctx, dir); err != nil {
+		rows[i].versions = rows[0].versions // each way must publish the same
+		for start := time.Now(); len(rows[i].add) < b.runs && time.Since(start) < runsWithin; {
+			if err := rows[i].run(ctx, b.bin, dir); err != nil {
 				return nil, err
 			}
 		}
@@ -131,37 +121,33 @@ func (h history) measure(ctx context.Context, runs int) (rows []indexed, err err
 }
 
 // run clones once, and indexes once.
-func (r *indexed) run(ctx context.Context, dir string) (err error) {
-	root, err := rig.Checkout()
-	if err != nil {
-		return err
-	}
+func (r *indexed) run(ctx context.Context, bin, dir string) (err error) {
 	t, err := newTrial(ctx, dir)
 	if err != nil {
 		return err
 	}
-	s := scale{registry: &rig.Registry{Bin: filepath.Join(root, "bin"), Data: filepath.Join(t.dir, "registry")}}
-	if err := s.registry.Start(); err != nil {
+	s := newRegistry(bin, t.dir)
+	if err := s.Start(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.registry.Stop()) }()
-	if _, err := s.settle(ctx); err != nil {
+	defer func() { err = errors.Join(err, s.Stop()) }()
+	if _, err := s.settle(ctx, 0); err != nil {
 		return err
 	}
 	clone, err := t.run("git", "clone", "-q", "--mirror", r.url, "clone.git")
 	if err != nil {
 		return err
 	}
-	t.env = append(t.env, s.registry.AdminEnv()...)
-	before := s.server().cpu()
+	t.env = append(t.env, s.AdminEnv()...)
+	before := s.process().cpu()
 	// --snapshots changes nothing for a repository with release tags.
 	add, err := t.run(s.skillpkg(), "repo", "add", r.url, "--namespace", namespace, "--snapshots")
 	if err != nil {
 		return err
 	}
-	cpu := time.Duration((s.server().cpu() - before) * float64(time.Second))
+	cpu := s.process().cpu() - before
 	r.clone, r.add, r.cpu = append(r.clone, clone.wall), append(r.add, add.wall), append(r.cpu, cpu)
-	r.peakMiB = max(r.peakMiB, s.server().mib("VmHWM"))
+	r.peakMiB = max(r.peakMiB, s.process().mib("VmHWM"))
 
 	repos, err := s.client().Repos(ctx)
 	if err != nil {

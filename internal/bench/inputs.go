@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/skillpkg/skillpkg/internal/rig"
+	"github.com/skillpkg/skillpkg/internal/scaffold"
 )
 
 // An input is a repository of skills named s0, s1 and so on. Its tags are v1.0.0, v1.1.0 and so on.
@@ -67,4 +71,22 @@ func (in input) history() []rig.Commit {
 		commits[tag] = rig.Commit{Tag: fmt.Sprintf("v1.%d.0", tag), Files: files}
 	}
 	return commits
+}
+
+// twoHundredSkills writes skills of 8 KB with links, and in one of four a schema, a script and
+// an example. The real ones would not do: they have errors, and a run must succeed.
+func twoHundredSkills(t *trial) error {
+	body := strings.Repeat("\nRead each file, check the `result`, and see [this page](SKILL.md) for the rest.", 100)
+	for i := range 200 {
+		dir := filepath.Join(t.project, "skills", fmt.Sprint("job-", i))
+		if _, err := scaffold.Create(dir, scaffold.Parts{Full: i%4 == 0}); err != nil {
+			return err
+		}
+		doc := filepath.Join(dir, "SKILL.md")
+		data, err := os.ReadFile(doc)
+		if err := errors.Join(err, writeFile(doc, string(data)+body)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

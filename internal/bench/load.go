@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/signal"
 	"slices"
 	"sync"
-	"syscall"
 	"text/tabwriter"
 	"time"
 )
@@ -27,15 +25,13 @@ type tally struct {
 }
 
 // underLoad has many clients use one registry. It fails on any error, or if the server's memory keeps growing.
-func underLoad(length time.Duration, skills int) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if skills < trafficRepos {
+func (b *bench) underLoad(ctx context.Context, dir string) (err error) {
+	if b.skills < trafficRepos {
 		return fmt.Errorf("-load needs at least %d skills", trafficRepos)
 	}
-	t := &traffic{scale: scale{skills: skills}}
-	defer func() { err = errors.Join(err, t.close()) }()
-	if err := t.prepare(ctx); err != nil {
+	t, length := &traffic{registry: newRegistry(b.bin, dir)}, b.load
+	defer func() { err = errors.Join(err, t.Stop()) }()
+	if err := t.prepare(ctx, b.skills); err != nil {
 		return err
 	}
 	fmt.Printf("%d clients for %s, on %d skills from %s, whose pages have all been opened once.\nEach thinks for %s on average between actions, so that all takes about half a core: this tests endurance, not throughput.\n\n",
@@ -48,7 +44,7 @@ func underLoad(length time.Duration, skills int) (err error) {
 	)
 	running, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
-	server, self := t.server(), process(os.Getpid())
+	server, self := t.process(), process(os.Getpid())
 	serverBefore, selfBefore := server.cpu(), self.cpu()
 	for id := range loadClients {
 		clients.Go(func() {
@@ -70,7 +66,7 @@ func underLoad(length time.Duration, skills int) (err error) {
 	memory := watch(running, server, length)
 	clients.Wait()
 	fmt.Printf("\ncores used: %.2f by the server, %.2f by the clients; the server's peak: %.0f MiB\n\n",
-		(server.cpu()-serverBefore)/length.Seconds(), (self.cpu()-selfBefore)/length.Seconds(), server.mib("VmHWM"))
+		(server.cpu()-serverBefore).Seconds()/length.Seconds(), (self.cpu()-selfBefore).Seconds()/length.Seconds(), server.mib("VmHWM"))
 	return errors.Join(ctx.Err(), reportLoad(actions, tallies), checkFlat(memory))
 }
 

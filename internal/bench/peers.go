@@ -28,13 +28,6 @@ func (t *trial) quiet() error {
 	return err
 }
 
-func writeFile(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(content), 0o644)
-}
-
 // skillManagers are the other tools that install skills, each from the git daemon.
 func skillManagers(w *workload) []contender {
 	dotagents := peer(".bin/dotagents")

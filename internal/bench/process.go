@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 )
 
 // A process is a running program's id. Its figures are Linux's, and 0 on other systems.
@@ -23,14 +24,14 @@ func number(words []string, i int) (n float64) {
 	return n
 }
 
-// cpu returns the seconds that it has run for, with the children that have ended.
-func (p process) cpu() (seconds float64) {
-	const user, childrenSystem, ticksPerSecond = 11, 14, 100
+// cpu returns the time that it has run for, with the children that have ended.
+func (p process) cpu() (total time.Duration) {
+	const user, childrenSystem, tick = 11, 14, 10 * time.Millisecond
 	stat := p.proc("stat", ") ")
 	for i := user; i <= childrenSystem; i++ {
-		seconds += number(stat, i) / ticksPerSecond
+		total += time.Duration(number(stat, i)) * tick
 	}
-	return seconds
+	return total
 }
 
 func (p process) mib(field string) float64 { return number(p.proc("status", field+":"), 0) / 1024 }
@@ -44,7 +45,7 @@ func (p process) usage() string {
 	if p.mib("VmHWM") == 0 {
 		return "memory and CPU are measured only on Linux"
 	}
-	return fmt.Sprintf("CPU %.1f s, peak %.0f MiB (now %.0f its own, %.0f of mapped files)", p.cpu(), p.mib("VmHWM"), p.mib("RssAnon"), p.mib("RssFile"))
+	return fmt.Sprintf("CPU %.1f s, peak %.0f MiB (now %.0f its own, %.0f of mapped files)", p.cpu().Seconds(), p.mib("VmHWM"), p.mib("RssAnon"), p.mib("RssFile"))
 }
 
 // forgetPeak makes the peak of its memory start again from what it holds now.

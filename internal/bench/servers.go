@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -22,19 +19,13 @@ import (
 )
 
 // compareServers has wrk read one skill from the registry, and from a docker-registry that it was pushed to.
-func compareServers(each time.Duration) (err error) {
+func (b *bench) compareServers(ctx context.Context, dir string) (err error) {
 	if _, missing := exec.LookPath("wrk"); missing != nil {
 		fmt.Println("missing: wrk")
 		return nil //nolint:nilerr // as for the peers, a missing tool is shown and is no failure
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	dir, err := os.MkdirTemp("", "skillpkg-bench-")
-	if err != nil {
-		return err
-	}
-	w := &workload{dir: dir}
-	defer func() { err = errors.Join(err, w.close()) }()
+	w := &workload{dir: dir, registry: newRegistry(b.bin, dir)}
+	defer func() { err = errors.Join(err, w.registry.Stop()) }()
 	if err := w.prepare(ctx); err != nil {
 		return err
 	}
@@ -50,19 +41,19 @@ func compareServers(each time.Duration) (err error) {
 	if _, missing := exec.LookPath("docker-registry"); missing != nil {
 		fmt.Println("missing: docker-registry")
 	} else {
-		host, stop, err := startDockerRegistry(ctx, dir)
-		if err != nil {
+		docker := &rig.DockerRegistry{Data: filepath.Join(dir, "docker"), Cached: true}
+		if err := docker.Start(); err != nil {
 			return err
 		}
-		defer stop()
-		push := exec.CommandContext(ctx, w.skillpkg, "push", "oci://"+host, e.Name)
+		defer docker.Kill()
+		push := exec.CommandContext(ctx, w.skillpkg, "push", "oci://"+docker.Host, e.Name)
 		push.Dir, push.Env = w.template, rig.Env(dir)
 		if out, err := push.CombinedOutput(); err != nil {
 			return fmt.Errorf("skillpkg push: %w\n%s", err, out)
 		}
-		urls = append(urls, "http://"+host)
+		urls = append(urls, "http://"+docker.Host)
 	}
-	seconds := fmt.Sprintf("-d%.0fs", max(each, time.Second).Seconds())
+	seconds := fmt.Sprintf("-d%.0fs", max(b.servers, time.Second).Seconds())
 	fmt.Printf("%s, with wrk -t1 -c32 %s on the same cores\n\n", e.String(), seconds)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\tskillpkg a second\tp99\tdocker-registry a second\tp99\tratio")
@@ -94,35 +85,4 @@ func wrk(ctx context.Context, duration, url string) (rate float64, p99 string, e
 	}
 	rate, err = strconv.ParseFloat(string(figures[2]), 64)
 	return rate, string(figures[1]), err
-}
-
-// startDockerRegistry starts one at its fastest: with its descriptor cache, and no access log.
-func startDockerRegistry(ctx context.Context, dir string) (host string, stop func(), err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, err
-	}
-	host, config := free.Addr().String(), filepath.Join(dir, "docker-registry.yml")
-	if err := errors.Join(free.Close(), writeFile(config, fmt.Sprintf("version: 0.1\nlog: {level: error, accesslog: {disabled: true}}\n"+
-		"storage: {cache: {blobdescriptor: inmemory}, filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", filepath.Join(dir, "docker"), host))); err != nil {
-		return "", nil, err
-	}
-	cmd := exec.CommandContext(ctx, "docker-registry", "serve", config)
-	cmd.Env = []string{}
-	if err := cmd.Start(); err != nil {
-		return "", nil, err
-	}
-	stop = func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // it was killed
-	}
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		conn, err := net.Dial("tcp", host)
-		if err == nil {
-			return host, stop, conn.Close()
-		} else if time.Now().After(deadline) {
-			stop()
-			return "", nil, fmt.Errorf("docker-registry: %w", err)
-		}
-	}
 }

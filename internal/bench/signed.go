@@ -18,6 +18,7 @@ const signedNamespace = "signed"
 func (w *workload) publishSigned() error {
 	key, repo := filepath.Join(w.dir, "key"), filepath.Join(w.dir, "signed")
 	if err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key).Run(); errors.Is(err, exec.ErrNotFound) {
+		fmt.Println("missing: ssh-keygen, for signed tags")
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("ssh-keygen: %w", err)
@@ -41,7 +42,11 @@ func signedContenders(w *workload) []contender {
 	}
 	manifest := func(t *trial) error {
 		text, err := os.ReadFile(filepath.Join(w.template, "skillpkg.toml"))
-		return errors.Join(err, writeFile(filepath.Join(t.project, "skillpkg.toml"), strings.ReplaceAll(string(text), `"`+namespace+"/", `"`+signedNamespace+"/")))
+		signed := strings.ReplaceAll(string(text), `"`+namespace+"/", `"`+signedNamespace+"/")
+		if err == nil && signed == string(text) {
+			err = errors.New("the manifest names no skill that the rule would cover")
+		}
+		return errors.Join(err, writeFile(filepath.Join(t.project, "skillpkg.toml"), signed))
 	}
 	return []contender{{
 		name: "cold, signed tags required", baselines: []string{"cold, no lockfile"}, command: []string{w.skillpkg, "install"}, installs: agentDir,

@@ -13,7 +13,7 @@ import (
 
 // A tour does, with one input and a new registry, each thing whose cost depends on size.
 type tour struct {
-	scale
+	*registry
 	input
 	ctx   context.Context
 	steps []string
@@ -23,35 +23,38 @@ type tour struct {
 
 const first = namespace + "/s0"
 
+func newTour(ctx context.Context, in input) *tour {
+	return &tour{ctx: ctx, input: in, costs: map[string]cost{}}
+}
+
+func (t *tour) fail(err error) { t.err = errors.Join(t.err, err) }
+
 func (t *tour) take() error {
-	if err := t.startFresh(); err != nil {
+	if err := t.Start(); err != nil {
 		return err
 	}
 	if err := rig.Import(t.source(namespace), t.history()); err != nil {
 		return err
 	}
-	t.serve("index, until search has all", t.server(), func() error {
-		if err := t.registry.Publish(t.url(), namespace); err != nil {
+	t.serve("index, until search has all", t.process(), func() error {
+		if err := t.Publish(t.repoURL(), namespace); err != nil {
 			return err
 		}
-		total, err := t.settle(t.ctx)
-		if err == nil && total == 0 {
-			err = errors.New("nothing was published")
-		}
+		_, err := t.settle(t.ctx, t.skills)
 		return err
 	})
 	for _, part := range []func() error{t.allRoutes, t.project, t.fromGit, t.moveOver, t.author, t.operator} {
 		if t.err == nil {
-			t.err = errors.Join(part(), t.err)
+			t.fail(part())
 		}
 	}
 	return t.err
 }
 
-func (t *tour) url() string { return rig.FileURL(t.source(namespace)) }
+func (t *tour) repoURL() string { return rig.FileURL(t.source(namespace)) }
 
 func (t *tour) names() (names []string) {
-	for i := range t.input.skills {
+	for i := range t.skills {
 		names = append(names, fmt.Sprintf("%s/s%d", namespace, i))
 	}
 	return names
@@ -59,7 +62,7 @@ func (t *tour) names() (names []string) {
 
 func (t *tour) note(step string, c cost, err error) {
 	if t.steps = append(t.steps, step); err != nil {
-		t.err = errors.Join(t.err, fmt.Errorf("%s: %w", step, err))
+		t.fail(fmt.Errorf("%s: %w", step, err))
 		return
 	}
 	t.costs[step] = c
@@ -70,7 +73,7 @@ func (t *tour) serve(step string, server process, do func() error) {
 	server.forgetPeak()
 	start, before := time.Now(), server.cpu()
 	err := do()
-	t.note(step, cost{time.Since(start), time.Duration((server.cpu() - before) * float64(time.Second)).Round(time.Millisecond), server.mib("VmHWM")}, err)
+	t.note(step, cost{time.Since(start), server.cpu() - before, server.mib("VmHWM")}, err)
 }
 
 // command measures skillpkg. The step's name is its arguments, up to any comma; more follow them.

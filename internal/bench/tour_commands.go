@@ -16,59 +16,52 @@ import (
 	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
-// installed checks that a project has as many skills as the input.
-func (t *tour) installed(user *trial) error {
-	docs, err := filepath.Glob(filepath.Join(user.project, agentDir, "*", "SKILL.md"))
-	if err == nil && len(docs) != t.input.skills {
-		err = fmt.Errorf("%d of %d skills were installed", len(docs), t.input.skills)
+// leaves is command, for one after which the project must have this many skills.
+func (t *tour) leaves(skills int, user *trial, step string, more ...string) {
+	t.command(user, step, more...)
+	if docs, _ := filepath.Glob(filepath.Join(user.project, agentDir, "*", "SKILL.md")); len(docs) != skills {
+		delete(t.costs, step)
+		t.fail(fmt.Errorf("%s: it left %d skills, not %d", step, len(docs), skills))
 	}
-	return err
 }
 
 func (t *tour) newUser(initFlags ...string) (*trial, error) {
-	user, err := newTrial(t.ctx, t.data)
-	if err == nil {
-		_, err = user.run(append([]string{t.skillpkg(), "init", "--agent", "claude-code"}, initFlags...)...)
-	}
-	return user, err
+	return newProject(t.ctx, t.dir, t.skillpkg(), initFlags...)
 }
 
 func (t *tour) project() error {
-	user, err := t.newUser("--registry", t.registry.URL)
+	user, err := t.newUser("--registry", t.URL)
 	if err != nil {
 		return err
 	}
 	user.env = append(user.env, "COSIGN_PASSWORD=")
-	t.command(user, "install, cold", t.names()...)
-	if err := errors.Join(t.installed(user), setAside(agentDir)(user)); err != nil {
+	t.leaves(t.skills, user, "install, cold", t.names()...)
+	if err := setAside(agentDir)(user); err != nil {
 		return err
 	}
-	t.command(user, "install, from the cache")
+	t.leaves(t.skills, user, "install, from the cache")
 	for _, step := range []string{"install, nothing to do", "install --frozen", "update", "outdated", "list", "tree", "verify", "audit", "sbom", "prompt", "stats", "search ledger",
 		"agents", "registry list", "keygen", "trust add other/* cosign.pub", "trust list", "trust remove other/*"} {
-		t.command(user, step)
+		t.leaves(t.skills, user, step)
 	}
 	t.command(user, "why", first)
 	t.command(user, "info", first)
 	t.command(user, "diff", first, "1.0.0", "1.1.0")
-	if err := errors.Join(t.installed(user), t.agent(user)); err != nil {
-		return err
-	}
-	if err := errors.Join(t.runs(user), t.throughOCI(user)); err != nil {
+	if err := errors.Join(t.agent(user), t.runs(user), t.throughOCI(user)); err != nil {
 		return err
 	}
 	t.command(user, "vendor")
 	if err := os.Rename(filepath.Join(user.project, agentDir), filepath.Join(user.dir, "unvendored")); err != nil {
 		return err
 	}
-	t.command(user, "install, vendored")
+	t.leaves(t.skills, user, "install, vendored")
 	doc := filepath.Join(user.project, agentDir, "s0", "SKILL.md")
 	text, err := os.ReadFile(doc)
 	if err := errors.Join(err, writeFile(doc, string(text)+"An edit.\n")); err != nil {
 		return err
 	}
 	t.command(user, "patch", first)
-	t.command(user, "remove, all", t.names()...)
+	t.leaves(0, user, "remove, all", t.names()...)
 	t.command(user, "cache clean")
 	return nil
 }
@@ -91,7 +84,7 @@ func (t *tour) throughOCI(user *trial) error {
 	t.command(user, "push, all", address)
 	other, err := t.newUser()
 	if err == nil {
-		t.command(other, "install, one from OCI", address+"/"+first, "--allow-unsigned")
+		t.leaves(1, other, "install, one from OCI", address+"/"+first, "--allow-unsigned")
 	}
 	return err
 }
@@ -101,34 +94,34 @@ func (t *tour) fromGit() error {
 	if err != nil {
 		return err
 	}
-	t.command(user, "install, from git", t.url(), "--all", "--allow-unsigned")
-	t.command(user, "update, from git")
+	t.leaves(t.skills, user, "install, from git", t.repoURL(), "--all", "--allow-unsigned")
+	t.leaves(t.skills, user, "update, from git")
 	t.command(user, "verify, from git")
-	return t.installed(user)
+	return nil
 }
 
 func (t *tour) moveOver() error {
-	user, err := newTrial(t.ctx, t.data)
+	user, err := newTrial(t.ctx, t.dir)
 	if err != nil {
 		return err
 	}
-	entries := make([]string, t.input.skills)
+	entries := make([]string, t.skills)
 	for i := range entries {
-		entries[i] = fmt.Sprintf(`"s%d": {"source": %q, "sourceType": "git", "skillPath": "skills/s%[1]d/SKILL.md"}`, i, t.url())
+		entries[i] = fmt.Sprintf(`"s%d": {"source": %q, "sourceType": "git", "skillPath": "skills/s%[1]d/SKILL.md"}`, i, t.repoURL())
 	}
 	if err := writeFile(filepath.Join(user.project, "skills-lock.json"), `{"version": 1, "skills": {`+strings.Join(entries, ",")+"}}"); err != nil {
 		return err
 	}
-	t.command(user, "import --allow-unsigned")
-	return t.installed(user)
+	t.leaves(t.skills, user, "import --allow-unsigned")
+	return nil
 }
 
 func (t *tour) author() error {
-	user, err := newTrial(t.ctx, t.data)
+	user, err := newTrial(t.ctx, t.dir)
 	if err != nil {
 		return err
 	}
-	if _, err := user.run("git", "clone", "-q", t.url(), "."); err != nil {
+	if _, err := user.run("git", "clone", "-q", t.repoURL(), "."); err != nil {
 		return err
 	}
 	if err := errors.Join(writeFile(filepath.Join(user.project, "skills", "s0", "notes.md"), "News.\n"), rig.Release(user.project, time.Now())); err != nil {
@@ -136,7 +129,7 @@ func (t *tour) author() error {
 	}
 	t.command(user, "lint")
 	t.command(user, "publish --dry-run")
-	user.env = append(user.env, append(t.registry.AdminEnv(), "COSIGN_PASSWORD=")...)
+	user.env = append(user.env, append(t.AdminEnv(), "COSIGN_PASSWORD=")...)
 	if _, err := user.run(t.skillpkg(), "keygen"); err != nil {
 		return err
 	}
@@ -150,16 +143,16 @@ func (t *tour) author() error {
 }
 
 func (t *tour) operator() error {
-	user, err := newTrial(t.ctx, t.data)
+	user, err := newTrial(t.ctx, t.dir)
 	if err != nil {
 		return err
 	}
-	user.env = append(user.env, t.registry.AdminEnv()...)
+	user.env = append(user.env, t.AdminEnv()...)
 	for _, step := range []string{"login --status", "repo list", "repo sync", "namespace list", "namespace create other", "namespace set " + namespace + " --private",
 		"token create ci --namespace " + namespace, "token list", "token revoke ci", "log"} {
 		t.command(user, step)
 	}
-	t.command(user, "repo webhook", t.url())
-	t.command(user, "repo remove", t.url())
+	t.command(user, "repo webhook", t.repoURL())
+	t.command(user, "repo remove", t.repoURL())
 	return nil
 }

@@ -19,7 +19,7 @@ func (t *tour) agent(user *trial) error {
 	}
 	server := process(cmd.Process.Pid)
 	_, err = session.ListTools(t.ctx, nil)
-	t.note("mcp, until tools/list", cost{time.Since(start), time.Duration(server.cpu() * float64(time.Second)), server.mib("VmHWM")}, err)
+	t.note("mcp, until tools/list", cost{time.Since(start), server.cpu(), server.mib("VmHWM")}, err)
 	t.serve("MCP resources/list", server, func() error {
 		_, err := session.ListResources(t.ctx, nil)
 		return err

@@ -26,7 +26,7 @@ func (t *tour) routes(names []string) error {
 		return err
 	}
 	ask := func(step, method, path, body string) {
-		t.serve(step, t.server(), func() error { return fetch(t.ctx, method, t.registry.URL+path, t.registry.Token, body) })
+		t.serve(step, t.process(), func() error { return fetch(t.ctx, method, t.URL+path, t.Token, body) })
 	}
 	ask("POST versions, of all", http.MethodPost, api.VersionsPath, string(versions))
 	ask("POST artifacts, of one", http.MethodPost, api.ArtifactsPath, fmt.Sprintf(`{"artifacts":[{"name":%q,"digest":%q}],"compressed":true}`, first, info.Digest))

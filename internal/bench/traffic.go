@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -25,7 +24,7 @@ var tabs = []string{"", "/files/SKILL.md", "/versions", "/diff?from=1.0.0", "/de
 
 // Traffic is a filled registry, and what its users do to it.
 type traffic struct {
-	scale
+	*registry
 	origin   string
 	template string            // a project that knows the registry
 	names    []string          // of all skills
@@ -47,17 +46,17 @@ func (t *traffic) actions() []action {
 	return []action{{"install", 15, t.install}, {"search", 35, t.find}, {"page view", 49, t.view}, {"publish", 1, t.publish}}
 }
 
-func (t *traffic) prepare(ctx context.Context) error {
+func (t *traffic) prepare(ctx context.Context, skills int) error {
 	c, err := newCrowd()
 	if err != nil {
 		return err
 	}
 	t.origin, t.queries, t.docs = c.origin, c.keywords(5000), map[string]string{}
-	if err := t.startFresh(); err != nil {
+	if err := t.Start(); err != nil {
 		return err
 	}
 	for i := range trafficRepos {
-		namespace, history := fmt.Sprint("team", i), c.history(i*t.skills/trafficRepos, (i+1)*t.skills/trafficRepos, 3)
+		namespace, history := fmt.Sprint("team", i), c.history(i*skills/trafficRepos, (i+1)*skills/trafficRepos, 3)
 		for file, text := range history[0].Files {
 			if path.Base(file) == "SKILL.md" {
 				name := namespace + "/" + path.Base(path.Dir(file))
@@ -67,28 +66,26 @@ func (t *traffic) prepare(ctx context.Context) error {
 		if err := rig.Import(t.source(namespace), history); err != nil {
 			return err
 		}
-		if err := t.registry.Publish(rig.FileURL(t.source(namespace)), namespace); err != nil {
+		if err := t.Publish(rig.FileURL(t.source(namespace)), namespace); err != nil {
 			return err
 		}
 	}
 	slices.Sort(t.names)
-	if _, err := t.settle(ctx); err != nil {
+	if _, err := t.settle(ctx, skills); err != nil {
 		return err
 	}
 	// Random visits would take longer than the run to fill the server's bounded caches, which looks like a leak.
 	for _, name := range t.names {
 		for _, tab := range tabs {
-			if err := fetch(ctx, http.MethodGet, t.registry.URL+"/skills/"+name+tab, "", ""); err != nil {
+			if err := fetch(ctx, http.MethodGet, t.URL+"/skills/"+name+tab, "", ""); err != nil {
 				return err
 			}
 		}
 	}
-	project, err := newTrial(ctx, t.data)
-	if err != nil {
-		return err
+	project, err := newProject(ctx, t.dir, t.skillpkg(), "--registry", t.URL)
+	if err == nil {
+		t.template = project.project
 	}
-	t.template = project.project
-	_, err = project.run(t.skillpkg(), "init", "--registry", t.registry.URL, "--agent", "claude-code")
 	return err
 }
 
@@ -96,7 +93,7 @@ func oneOf(random *rand.Rand, list []string) string { return list[random.IntN(le
 
 // install runs the real program in a new project, with an empty cache.
 func (t *traffic) install(ctx context.Context, random *rand.Rand) (err error) {
-	user, err := newTrial(ctx, t.data)
+	user, err := newTrial(ctx, t.dir)
 	if err != nil {
 		return err
 	}
@@ -129,7 +126,7 @@ func (t *traffic) view(ctx context.Context, random *rand.Rand) error {
 	if random.IntN(3) == 0 {
 		page = oneOf(random, []string{"/", "/search?q=" + url.QueryEscape(oneOf(random, t.queries)), "/skills/" + path.Dir(name), "/feed.atom"})
 	}
-	return fetch(ctx, http.MethodGet, t.registry.URL+page, "", "")
+	return fetch(ctx, http.MethodGet, t.URL+page, "", "")
 }
 
 // publish tags a new version of one skill, and waits until the registry has it.
@@ -148,26 +145,5 @@ func (t *traffic) publish(ctx context.Context, random *rand.Rand) error {
 		return err
 	}
 	_, err = t.client().Info(ctx, name, version)
-	return err
-}
-
-// fetch reads a whole answer, which must be a 200 with a body.
-func fetch(ctx context.Context, method, url, token, body string) error {
-	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	n, err := io.Copy(io.Discard, res.Body)
-	if err == nil && (res.StatusCode != http.StatusOK || n == 0) {
-		err = fmt.Errorf("%s: %s, with %d bytes", url, res.Status, n)
-	}
 	return err
 }

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 	"time"
 )
@@ -20,36 +17,30 @@ type cost struct {
 	peakMiB   float64
 }
 
-// wide takes each step of a tour once on each input that matches only.
-func wide(only string, tags int) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	pattern, err := regexp.Compile(only)
-	if err != nil {
-		return err
-	}
-	if tags < 2 {
-		return errors.New("-tags must be at least 2")
-	}
+// takeTours takes each step of a tour once on each input that -only matches.
+func (b *bench) takeTours(ctx context.Context, dir string) (err error) {
 	var tours []*tour
-	for _, in := range inputs(tags) {
-		if !pattern.MatchString(in.name) {
+	for _, in := range inputs(b.tags) {
+		if !b.only.MatchString(in.name) || ctx.Err() != nil {
 			continue
 		}
-		start, t := time.Now(), &tour{ctx: ctx, input: in, costs: map[string]cost{}}
-		if failure := errors.Join(t.take(), t.close()); failure != nil {
+		start, t := time.Now(), newTour(ctx, in)
+		if failure := inNewFolder(dir, func(dir string) error {
+			t.registry = newRegistry(b.bin, dir)
+			return errors.Join(t.take(), t.Stop())
+		}); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", in.name, failure))
 		}
 		fmt.Fprintf(os.Stderr, "%s took %.0f s\n", in.name, time.Since(start).Seconds())
 		tours = append(tours, t)
 	}
 	if len(tours) == 0 {
-		return fmt.Errorf("no input matches %q", only)
+		return fmt.Errorf("no input matches %q", &b.only)
 	}
-	return errors.Join(reportWide(tours), err)
+	return errors.Join(reportTours(tours), err, ctx.Err())
 }
 
-func reportWide(tours []*tour) error {
+func reportTours(tours []*tour) error {
 	fmt.Println("One run of each: ms / CPU ms / peak MiB. For indexing, routes, pages and MCP calls, the last two are the server's,")
 	fmt.Printf("with CPU in steps of 10 ms. Growth is in time, from %s to %s, which is 11×.\n\n", fewer, more)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

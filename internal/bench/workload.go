@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -27,25 +25,20 @@ type workload struct {
 	description string
 	skillpkg    string // the binary
 
-	repo                string        // a git repository, tagged v1.0.0
-	files               string        // the skills as flat folders
-	want                rig.Tree      // of files
-	registry            *rig.Registry // which has indexed repo
-	gitURL              string        // of repo, served by git daemon
-	daemon              io.Closer
+	repo                string    // a git repository, tagged v1.0.0
+	files               string    // the skills as flat folders
+	want                rig.Tree  // of files
+	registry            *registry // which has indexed repo
+	gitURL              string    // of repo, served by git daemon
 	npm                 *npmServer
 	farRegistry, farNPM *delayProxy
 	tagKey              string // the public key file for signedNamespace, if any
 	template            string // a project whose manifest and lockfile name every skill
 }
 
+// prepare starts the registry, which the caller must stop.
 func (w *workload) prepare(ctx context.Context) error {
-	root, err := rig.Checkout()
-	if err != nil {
-		return err
-	}
-	bin := filepath.Join(root, "bin")
-	w.skillpkg, w.repo, w.files = filepath.Join(bin, "skillpkg"), filepath.Join(w.dir, "repo"), filepath.Join(w.dir, "files")
+	w.skillpkg, w.repo, w.files = w.registry.skillpkg(), filepath.Join(w.dir, "repo"), filepath.Join(w.dir, "files")
 	source, err := w.makeRepository()
 	if err != nil {
 		return err
@@ -59,10 +52,9 @@ func (w *workload) prepare(ctx context.Context) error {
 	}
 	w.description = fmt.Sprintf("%d skills, %d files, %s", len(names), len(w.want), source)
 
-	if err := w.serveGit(ctx); err != nil {
+	if w.gitURL, err = serveGit(ctx, w.repo, filepath.Join(w.dir, "served")); err != nil {
 		return err
 	}
-	w.registry = &rig.Registry{Bin: bin, Data: filepath.Join(w.dir, "registry")}
 	if err := w.registry.Start(); err != nil {
 		return err
 	}
@@ -81,26 +73,13 @@ func (w *workload) prepare(ctx context.Context) error {
 	if w.farNPM, err = delay(w.npm.URL); err != nil {
 		return err
 	}
-	t, err := newTrial(ctx, w.dir)
+	t, err := newProject(ctx, w.dir, w.skillpkg, "--registry", w.registry.URL)
 	if err != nil {
 		return err
 	}
 	w.template = t.project
-	if _, err := t.run(w.skillpkg, "init", "--registry", w.registry.URL, "--agent", "claude-code"); err != nil {
-		return err
-	}
 	_, err = t.run(append([]string{w.skillpkg, "install"}, names...)...)
 	return err
-}
-
-func (w *workload) close() (err error) {
-	if w.registry != nil {
-		err = w.registry.Stop()
-	}
-	if w.daemon != nil {
-		err = errors.Join(err, w.daemon.Close())
-	}
-	return errors.Join(err, os.RemoveAll(w.dir))
 }
 
 // makeRepository says where the skills came from.
@@ -133,11 +112,7 @@ func generate(dir string) error {
 		for size := 1000 + random.IntN(13200); len(text) < size; {
 			text = append(append(text, words[random.IntN(len(words))]...), ' ')
 		}
-		path = filepath.Join(dir, "skills", name, path)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, text, 0o644); err != nil {
+		if err := writeFile(filepath.Join(dir, "skills", name, path), string(text)); err != nil {
 			return err
 		}
 	}

@@ -7,17 +7,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"net"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -28,6 +24,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
+	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
@@ -47,34 +44,19 @@ type Registry struct {
 // Start starts a registry. A private one asks for User and Password.
 func Start(t testing.TB, private bool) *Registry {
 	t.Helper()
-	program := testenv.Tool(t, "docker-registry")
+	testenv.Tool(t, "docker-registry")
 	r := &Registry{Data: t.TempDir(), t: t}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	r.check(err)
-	r.Host = free.Addr().String()
-	config := fmt.Sprintf("version: 0.1\nlog: {level: error, accesslog: {disabled: true}}\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", r.Data, r.Host)
+	process := &rig.DockerRegistry{Data: r.Data}
 	if private {
 		hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
 		r.check(err)
-		config += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %q}}\n", r.write("htpasswd", User+":"+string(hash)+"\n"))
+		process.Htpasswd = filepath.Join(r.Data, "htpasswd")
+		r.check(os.WriteFile(process.Htpasswd, []byte(User+":"+string(hash)+"\n"), 0o600))
 	}
-	cmd := exec.Command(program, "serve", r.write("config.yml", config))
-	cmd.Env = []string{}
-	r.check(free.Close())
-	r.check(cmd.Start())
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // it was killed
-	})
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		conn, err := net.Dial("tcp", r.Host)
-		if err == nil {
-			conn.Close()
-			return r
-		} else if time.Now().After(deadline) {
-			r.check(err)
-		}
-	}
+	r.check(process.Start())
+	t.Cleanup(process.Kill)
+	r.Host = process.Host
+	return r
 }
 
 func (r *Registry) check(err error) {
@@ -82,12 +64,6 @@ func (r *Registry) check(err error) {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-}
-
-func (r *Registry) write(file, content string) string {
-	file = filepath.Join(r.Data, file)
-	r.check(os.WriteFile(file, []byte(content), 0o600))
-	return file
 }
 
 // Push pushes files in the Agent Skills format, really compressed, and returns the manifest.

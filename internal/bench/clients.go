@@ -2,70 +2,56 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
-// A trial is the folders of one run. They stay until the benchmark ends: on
-// ext4, deleting many files slows the creation of the next ones.
-type trial struct {
-	ctx     context.Context
-	dir     string
-	project string
-	env     []string
-}
-
-func newTrial(ctx context.Context, parent string) (*trial, error) {
-	dir, err := os.MkdirTemp(parent, "trial-")
-	if err != nil {
-		return nil, err
+// compareClients times skillpkg's commands beside their peers and floors.
+func (b *bench) compareClients(ctx context.Context, dir string) (err error) {
+	w := &workload{dir: dir, registry: newRegistry(b.bin, dir)}
+	defer func() { err = errors.Join(err, w.registry.Stop()) }()
+	if err := w.prepare(ctx); err != nil {
+		return err
 	}
-	home := filepath.Join(dir, "home")
-	t := &trial{ctx: ctx, dir: dir, project: filepath.Join(dir, "project"), env: rig.Env(home)}
-	if err := os.Mkdir(home, 0o755); err != nil {
-		return nil, err
+	chosen := choose(contenders(w), &b.only)
+	if len(chosen) == 0 {
+		return fmt.Errorf("no contender matches %q", &b.only)
 	}
-	return t, os.Mkdir(t.project, 0o755)
-}
-
-func (t *trial) copyFrom(dir string, names ...string) error {
-	for _, name := range names {
-		content, err := os.ReadFile(filepath.Join(dir, name))
+	fmt.Printf("%s\n%d runs of each, in turn, after a warm-up; every install's files are checked\n\n", w.description, b.runs)
+	chosen = slices.DeleteFunc(chosen, func(c contender) bool {
+		_, err := exec.LookPath(c.command[0])
 		if err != nil {
-			return err
+			fmt.Printf("missing: %s (see `make peers`)\n", c.name)
 		}
-		if err := os.WriteFile(filepath.Join(t.project, name), content, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// An outcome is what one command printed and took.
-type outcome struct {
-	output    string
-	wall, cpu time.Duration
-}
-
-func (t *trial) run(command ...string) (outcome, error) {
-	cmd := exec.CommandContext(t.ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Env = t.project, t.env
-	start := time.Now()
-	out, err := cmd.CombinedOutput()
-	wall := time.Since(start)
+		return err != nil
+	})
+	results, err := measure(ctx, w, chosen, b.runs)
 	if err != nil {
-		return outcome{}, fmt.Errorf("%s: %w\n%s", command[0], err, out)
+		return err
 	}
-	return outcome{string(out), wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
+	return errors.Join(report(os.Stdout, results), reportFloor(os.Stdout, w, results))
+}
+
+func choose(all []contender, pattern *regexp.Regexp) []contender {
+	wanted := map[string]bool{}
+	for _, c := range all {
+		if pattern.MatchString(c.name) {
+			for _, name := range append(c.baselines, c.name) {
+				wanted[name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(c contender) bool { return !wanted[c.name] })
 }
 
 // once runs c's command, behind the wrapper if there is one, and checks what it installed.
@@ -125,22 +111,6 @@ func measure(ctx context.Context, w *workload, all []contender, runs int) ([]res
 		}
 	}
 	return results, measureMemory(ctx, w, results)
-}
-
-// peakWrapper is GNU time, or nothing without it. Linux would count this program's memory into a direct child's peak.
-var peakWrapper = sync.OnceValue(func() []string {
-	if exec.Command("time", "-f", "%M", "true").Run() != nil {
-		return nil
-	}
-	return []string{"time", "-f", peakMarker + "%M"}
-})
-
-const peakMarker = "\npeak KiB "
-
-// peakKiB is 0 unless the command ran behind peakWrapper.
-func (o outcome) peakKiB() int {
-	_, rest, _ := strings.Cut(o.output, peakMarker)
-	return int(number(strings.Fields(rest), 0))
 }
 
 // measureMemory notes the highest peak of three more runs, if GNU time is there.
