@@ -120,10 +120,12 @@ func (m *Mirror) fetch(ctx context.Context, refs Refs) error {
 		return nil
 	}
 	if refs.http != nil {
+		m.dropPartialPacks()
 		if err := m.fetchHTTP(ctx, specs); err == nil || !gitMayHelp(ctx) {
 			return err
 		}
 	}
+	m.dropPartialPacks()
 	return m.fetchWithGit(ctx, specs)
 }
 

@@ -1,8 +1,13 @@
 package mirror
 
 import (
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -98,4 +103,35 @@ func TestHTTPNeedsNoGit(t *testing.T) {
 		t.Errorf("the tag is at %s, want %s", got, want)
 	}
 	repo.Git("--git-dir", m.Dir, "fsck", "--connectivity-only")
+}
+
+func TestHalfAPackDoesNotCountTowardsTheLimit(t *testing.T) {
+	const size = 1 << 20
+	repo, noise := gittest.New(t), make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it cannot fail
+	repo.Write("noise", string(noise))
+	repo.Release("v1.0.0")
+	backend := repo.Serve(t, "").Config.Handler
+	var packs atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		backend.ServeHTTP(answer, r)
+		// A mirror has three ways to fetch, and the last one gets a whole pack.
+		if answer.Body.Len() > size && packs.Add(1) < 3 {
+			answer.Body.Truncate(size * 3 / 4)
+		}
+		maps.Copy(w.Header(), answer.Header())
+		_, _ = answer.Body.WriteTo(w)
+	}))
+	defer server.Close()
+	remote, err := gitremote.Parse(server.URL + gittest.ServedPath)
+	check(t, err)
+	m := &Mirror{Dir: filepath.Join(t.TempDir(), "kit.git"), Remote: remote, Timeout: time.Minute, MaxSize: size * 5 / 4}
+	refs, err := m.List(t.Context())
+	check(t, err)
+	check(t, m.Fetch(t.Context(), refs))
+	if n := packs.Load(); n != 3 {
+		t.Errorf("%d packs were sent, want 3", n)
+	}
+	repo.Git("--git-dir", m.Dir, "cat-file", "-e", "v1.0.0:noise")
 }

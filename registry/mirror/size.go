@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -52,4 +53,13 @@ func (m *Mirror) size() (total int64) {
 		return nil
 	})
 	return total
+}
+
+// dropPartialPacks removes what a fetch that broke off has left, which would count towards MaxSize for good.
+func (m *Mirror) dropPartialPacks() {
+	dir := filepath.Join(m.Dir, "objects", "pack")
+	partial, _ := fs.Glob(os.DirFS(dir), "tmp_*") // the pattern is valid
+	for _, name := range partial {
+		_ = os.Remove(filepath.Join(dir, name)) // one that stays only takes room
+	}
 }
