@@ -74,11 +74,7 @@ func TestRealRepositoriesInstallAsGitHasThem(t *testing.T) {
 
 			u := newUser(t, registry.URL)
 			u.run(0, append([]string{"install"}, skills...)...)
-			got, err := rig.ReadTree(u.skills())
-			check(t, err)
-			if diff := want.Diff(got); diff != "" {
-				t.Errorf("the installed files differ from git's:\n%s", diff)
-			}
+			u.hasExactly(want)
 			u.run(0, "verify")
 		})
 	}

@@ -40,7 +40,7 @@
 //	append FILE LINE...        add lines to a file, made with its folders if need be
 //	replace FILE OLD NEW       replace text, which must be there
 //	flip PATH TEXT             change one byte of TEXT in each file at or below PATH that holds it
-//	snapshot DIR...            note the folders' files, modes and times
+//	snapshot DIR...            note the folders' files, executable bits and times
 //	[!] unchanged DIR...       nothing below them was written since the snapshot
 //	[!] same DIR DIR           the two hold the same files, with the same executable bits
 //	[!] executable FILE...

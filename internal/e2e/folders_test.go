@@ -13,24 +13,6 @@ import (
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
-func put(t *testing.T, path, content string) {
-	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(content), 0o600))
-}
-
-func present(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func treeOf(t *testing.T, dir string) rig.Tree {
-	t.Helper()
-	tree, err := rig.ReadTree(dir)
-	check(t, err)
-	return tree
-}
-
 func TestEveryAgentGetsItsFolders(t *testing.T) {
 	t.Parallel()
 	table, err := os.ReadFile(testenv.Corpus(t, "../reference/agents.tsv"))
@@ -43,8 +25,7 @@ func TestEveryAgentGetsItsFolders(t *testing.T) {
 			continue
 		}
 		rows++
-		u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-		u.env = rig.Env(u.home)
+		u := newcomer(t)
 		u.run(0, "install", source, "--agent", cells[0])
 		want := []string{filepath.Join(u.project, cells[1])}
 		if cells[2] == "" {

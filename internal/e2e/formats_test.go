@@ -57,10 +57,8 @@ func TestFormatsProject(t *testing.T) {
 		}
 	}
 	u.cloneAfresh()
-	before, err := rig.ReadTree(filepath.Join(formats1, "project"))
-	check(t, err)
-	after, err := rig.ReadTree(u.project)
-	check(t, err)
+	before := treeOf(t, filepath.Join(formats1, "project"))
+	after := treeOf(t, u.project)
 	if diff := before.Diff(after); diff != "" {
 		t.Errorf("the project changed:\n%s", diff)
 	}
@@ -85,8 +83,7 @@ func TestFormatsRegistry(t *testing.T) {
 	}
 
 	// A new lockfile under the old pinned key and trust rule, so that the stored signatures count.
-	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-	u.env = rig.Env(u.home)
+	u := newcomer(t)
 	pins, _, _ := strings.Cut(formatsText(t, formats1, "project", "skillpkg.toml"), "[dependencies]")
 	pins = regexp.MustCompile(`http://[\d.:]+`).ReplaceAllString(pins, r.URL)
 	check(t, os.WriteFile(filepath.Join(u.project, "skillpkg.toml"), []byte(pins), 0o644))

@@ -69,8 +69,7 @@ func TestDigestMustBeTheLockedOne(t *testing.T) {
 	p := newProxy(t, startRegistry(t, "text", "finance"))
 	u := newUser(t, p.URL)
 	u.run(0, "install", victimSpec)
-	u.cloneAfresh()
-	check(t, os.RemoveAll(u.cache()))
+	u.forget()
 
 	p.substitute(victim, victimVersion, p.remade(p.fetch(victim, victimVersion), archive(t, doc), nil))
 	u.fails(3, victim+".*(digest|lock)", "install")
@@ -187,17 +186,12 @@ func TestDamagedCacheIsNeverInstalled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, registry.URL)
 			u.run(0, "install", victimSpec)
-			want, err := rig.ReadTree(u.skills())
-			check(t, err)
+			want := treeOf(t, u.skills())
 			restores := func(args ...string) {
 				t.Helper()
 				u.cloneAfresh()
 				u.run(0, args...)
-				got, err := rig.ReadTree(u.skills())
-				check(t, err)
-				if diff := want.Diff(got); diff != "" {
-					t.Error(diff)
-				}
+				u.hasExactly(want)
 			}
 
 			check(t, damage(u.cache()))

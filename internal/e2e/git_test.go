@@ -19,8 +19,7 @@ import (
 // newGitUser returns a user with no registry, and these keys and values in ~/.gitconfig.
 func newGitUser(t *testing.T, config ...string) *user {
 	t.Helper()
-	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-	u.env = rig.Env(u.home)
+	u := newcomer(t)
 	var text strings.Builder
 	for i := 0; i < len(config); i += 2 {
 		fmt.Fprintf(&text, "%s = %q\n", config[i], config[i+1])
@@ -51,13 +50,6 @@ func (u *user) hasMemo(url, text string) {
 	if check(u.t, err); !strings.Contains(string(data), text) {
 		u.t.Errorf("memo lacks %q:\n%s", text, data)
 	}
-}
-
-// forget leaves only the manifest and the lockfile, as on another machine.
-func (u *user) forget() {
-	u.t.Helper()
-	u.cloneAfresh()
-	check(u.t, os.RemoveAll(u.cache()))
 }
 
 // newKit returns a repository with memo and chart at v1.0.0, at v2.0.0 and on two branches.
@@ -98,11 +90,7 @@ func TestRealRepositoriesInstallStraightFromGit(t *testing.T) {
 				}
 				check(t, want.Add(path.Base(entry.Name), filepath.Join(checkout, entry.Path)))
 			}
-			got, err := rig.ReadTree(u.skills())
-			check(t, err)
-			if diff := want.Diff(got); diff != "" {
-				t.Errorf("the installed files differ from git's:\n%s", diff)
-			}
+			u.hasExactly(want)
 			u.run(0, "verify")
 		})
 	}

@@ -45,8 +45,7 @@ func TestImportOfWhatOtherToolsReallyWrite(t *testing.T) {
 			want := rig.Tree{}
 			check(t, want.Add("memo", repo.Dir+"/skills/memo"))
 
-			u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-			u.env = rig.Env(u.home)
+			u := newcomer(t)
 			root, scope := u.project, []string{}
 			name, global := strings.CutSuffix(tool, " -g")
 			if global {

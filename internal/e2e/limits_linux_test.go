@@ -104,7 +104,7 @@ func TestSkillsPastALimitAreRefused(t *testing.T) {
 func TestHugeLocalFilesAreRefusedUnread(t *testing.T) {
 	t.Parallel()
 	for file, cause := range map[string]string{"data.bin": "64 MiB", "SKILL.md": "2 MiB", "skill.toml": "64 KiB"} {
-		u := &user{t: t, project: t.TempDir(), env: rig.Env(t.TempDir())}
+		u := newcomer(t)
 		u.run(0, "init")
 		for _, name := range []string{file, "SKILL.md"} {
 			put(t, filepath.Join(u.project, "bad", name), "---\ndescription: Does a job.\n---\n")

@@ -57,16 +57,27 @@ func check(t testing.TB, err error) {
 	}
 }
 
+// clientImports returns what each package of cmd/skillpkg imports.
+func clientImports(t *testing.T) map[string][]string {
+	t.Helper()
+	binaries(t) // so that a change to any import runs the test again
+	out, err := exec.Command("go", "list", "-buildvcs=false", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../../cmd/skillpkg").Output()
+	check(t, err)
+	imports := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		imports[words[0]] = words[1:]
+	}
+	if imports["github.com/spf13/cobra"] == nil {
+		t.Fatalf("go list did not list the client's packages:\n%s", out)
+	}
+	return imports
+}
+
 // Start-up is most of a small install, and the server's libraries would triple it.
 func TestClientLinksNoServerLibrary(t *testing.T) {
 	t.Parallel()
-	binaries(t) // so that a change to any import runs this test again
-	out, err := exec.Command("go", "list", "-buildvcs=false", "-deps", "../../cmd/skillpkg").Output()
-	check(t, err)
-	if !strings.Contains(string(out), "github.com/spf13/cobra\n") {
-		t.Fatalf("go list did not list the client's packages:\n%s", out)
-	}
-	for pkg := range strings.Lines(string(out)) {
+	for pkg := range clientImports(t) {
 		for _, banned := range []string{"gin-gonic/", "blevesearch/", "alecthomas/chroma", "sqlite", "jackc/", "lib/pq", "go-sql-driver/"} {
 			if strings.Contains(pkg, banned) {
 				t.Errorf("cmd/skillpkg links %s", pkg)

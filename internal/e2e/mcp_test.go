@@ -19,14 +19,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillpkg/skillpkg/internal/gittest"
-	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
 // newAgentUser has installed a kit, of which the profile "bot" sees all but oak/secret.
 func newAgentUser(t *testing.T) *user {
-	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-	u.env = rig.Env(u.home)
+	u := newcomer(t)
 	kit := gittest.NewAt(t, filepath.Join(t.TempDir(), "oak", "kit"))
 	for _, name := range []string{"echo", "pay", "汇总", "idle", "secret"} {
 		kit.Write(name+"/SKILL.md", fmt.Sprintf("---\nname: %s\ndescription: Does %[1]s.\n---\nBody of %[1]s\n", name))
@@ -208,8 +206,7 @@ func TestMCPCallsNoticeChanges(t *testing.T) {
 
 // newLocalUser has installed local skills, given as files by path, and lets agents run them all.
 func newLocalUser(t *testing.T, files map[string]string) *user {
-	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-	u.env = rig.Env(u.home)
+	u := newcomer(t)
 	put(t, filepath.Join(u.project, "skillpkg.toml"), "agents = [\"claude-code\"]\n[profiles.default]\nrun = [\"*\"]\n")
 	install := []string{"install"}
 	for name, content := range files {
@@ -357,7 +354,7 @@ func TestMCPWithTheTypeScriptSDK(t *testing.T) {
 
 func TestMCPSendsLargeAnswersWhole(t *testing.T) {
 	t.Parallel()
-	u := &user{t: t, project: t.TempDir(), env: rig.Env(t.TempDir())}
+	u := newcomer(t)
 	page, picture := strings.Repeat("A \"line\" of 文😀.\r\n", 60000), strings.Repeat("\x00\xff\x01", 300001)
 	output := "{\n" + strings.Repeat(" ", 200000) + `"sum": 12345678901234567890` + "\n}"
 	for path, content := range map[string]string{"SKILL.md": "---\nname: big\ndescription: Is large.\n---\n", "page.md": page, "picture.bin": picture,

@@ -58,8 +58,7 @@ func TestWhenListsAreRefreshed(t *testing.T) {
 	takes(1, "", "verify")
 	u.cloneAfresh()
 	takes(1, "", "install")
-	u.cloneAfresh()
-	check(t, os.RemoveAll(u.cache()))
+	u.forget()
 	takes(2, "", "install")
 
 	before, err := rig.Snapshot(u.project)

@@ -27,8 +27,7 @@ func TestOpenPGPTagSatisfiesARuleFromEverySource(t *testing.T) {
 		u.fails(3, "signed by an OpenPGP key.* does not name", "install", source+"@2.0.0")
 		u.run(0, "install", source+"@1.0.0")
 		u.run(0, "vendor")
-		u.cloneAfresh()
-		check(t, os.RemoveAll(u.cache()))
+		u.forget()
 		u.run(0, "install", "--frozen", "--offline")
 		if stdout, _ := u.run(0, "verify", "--offline"); !strings.Contains(stdout, "pgp:"+publisher.Fingerprint) {
 			t.Errorf("%s: the signer is missing:\n%s", source, stdout)

@@ -337,5 +337,8 @@ func same(ts *testscript.TestScript, negated bool, args []string) {
 	ts.Check(err)
 	got, err := rig.ReadTree(ts.MkAbs(args[1]))
 	ts.Check(err)
+	if len(want)+len(got) == 0 {
+		ts.Fatalf("neither folder holds a file to compare")
+	}
 	scriptOf(ts).assert(negated, args[1], want.Diff(got))
 }

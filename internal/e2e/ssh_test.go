@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/skillpkg/skillpkg/internal/gittest"
-	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
@@ -103,12 +102,7 @@ func TestInstallOverSSH(t *testing.T) {
 		repo, checkout, u := gittest.Corpus(t, name), t.TempDir(), newGitUser(t, config...)
 		repo.Git("--work-tree", checkout, "checkout", newest[name].ref, "--", "skills")
 		u.run(0, "install", "ssh://work"+repo.Dir, "--all", "--allow-unsigned")
-		want, err := rig.ReadTree(filepath.Join(checkout, "skills"))
-		check(t, err)
-		got, err := rig.ReadTree(u.skills())
-		check(t, err)
-		if diff := want.Diff(got); diff != "" {
-			t.Errorf("the installed files differ from git's:\n%s", diff)
-		}
+		want := treeOf(t, filepath.Join(checkout, "skills"))
+		u.hasExactly(want)
 	})
 }

@@ -6,14 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/skillpkg/skillpkg/internal/rig"
 )
 
 // A new import can change the order in which packages start, and so undo internal/startup.
 func TestSlowLibrariesStartOnlyWhenNeeded(t *testing.T) {
 	t.Parallel()
-	u := &user{t: t, project: t.TempDir(), env: append(rig.Env(t.TempDir()), "GODEBUG=inittrace=1")}
+	u := newcomer(t)
+	u.env = append(u.env, "GODEBUG=inittrace=1")
 	_, started := u.run(0, "--version")
 	if !strings.Contains(started, "init github.com/spf13/cobra @") {
 		t.Fatalf("the runtime did not list what started:\n%s", started)
@@ -29,5 +28,33 @@ func TestSlowLibrariesStartOnlyWhenNeeded(t *testing.T) {
 	put(t, filepath.Join(u.project, "sum", "schema.json"), `{"input": {"minLength": -1}}`)
 	if found, _ := u.run(1, "lint", "sum"); !strings.Contains(found, "not a valid JSON Schema: minLength") {
 		t.Error(found)
+	}
+}
+
+// By any other way, such as through a new version of a dependency, a library would be used before it has started.
+func TestSlowLibrariesAreReachedOnlyWhereNeedIsCalled(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/skillpkg/skillpkg/"
+	imports := clientImports(t)
+	for library, caller := range map[string]string{
+		"github.com/santhosh-tekuri/jsonschema/v6": module + "internal/schema",
+		"github.com/asaskevich/govalidator":        module + "internal/trust/keyless",
+	} {
+		if imports[library] == nil {
+			t.Errorf("%s is no longer linked", library)
+		}
+		seen := map[string]bool{caller: true}
+		var visit func(pkg, way string)
+		visit = func(pkg, way string) {
+			if pkg == library {
+				t.Errorf("this way does not pass %s:%s", caller, way)
+			} else if !seen[pkg] {
+				seen[pkg] = true
+				for _, next := range imports[pkg] {
+					visit(next, way+"\n"+next)
+				}
+			}
+		}
+		visit(module+"cmd/skillpkg", "")
 	}
 }

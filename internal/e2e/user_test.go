@@ -31,11 +31,16 @@ type user struct {
 	env     []string
 }
 
+// newcomer returns a user whose home and project are empty.
+func newcomer(t *testing.T) *user {
+	home := t.TempDir()
+	return &user{t: t, home: home, project: t.TempDir(), env: rig.Env(home)}
+}
+
 // newUser returns a user whose project is set up for the registry at url.
 func newUser(t *testing.T, url string) *user {
 	t.Helper()
-	u := &user{t: t, home: t.TempDir(), project: t.TempDir()}
-	u.env = rig.Env(u.home)
+	u := newcomer(t)
 	u.run(0, "init", "--registry", url, "--agent", "claude-code")
 	return u
 }
@@ -77,6 +82,17 @@ func (u *user) fails(code int, pattern string, args ...string) {
 // skills returns the path of the agent's folder.
 func (u *user) skills() string { return filepath.Join(u.project, ".claude", "skills") }
 
+// hasExactly checks the files in the agent's folder.
+func (u *user) hasExactly(want rig.Tree) {
+	u.t.Helper()
+	if len(want) == 0 {
+		u.t.Fatal("there are no files to compare with")
+	}
+	if diff := want.Diff(treeOf(u.t, u.skills())); diff != "" {
+		u.t.Errorf("the installed files differ:\n%s", diff)
+	}
+}
+
 func (u *user) cache() string { return filepath.Join(u.home, "cache") }
 
 // cloneAfresh leaves of the project what a new clone would have.
@@ -84,4 +100,29 @@ func (u *user) cloneAfresh() {
 	u.t.Helper()
 	check(u.t, os.RemoveAll(filepath.Join(u.project, ".claude")))
 	check(u.t, os.RemoveAll(filepath.Join(u.project, ".skillpkg")))
+}
+
+// forget leaves only the manifest and the lockfile, as on another machine.
+func (u *user) forget() {
+	u.t.Helper()
+	u.cloneAfresh()
+	check(u.t, os.RemoveAll(u.cache()))
+}
+
+func put(t *testing.T, path, content string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func treeOf(t *testing.T, dir string) rig.Tree {
+	t.Helper()
+	tree, err := rig.ReadTree(dir)
+	check(t, err)
+	return tree
 }

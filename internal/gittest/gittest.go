@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
@@ -71,9 +72,7 @@ func at(t testing.TB, dir string) *Repo {
 }
 
 // URL is the repository's file:// URL.
-func (r *Repo) URL() string {
-	return "file:///" + strings.TrimPrefix(filepath.ToSlash(r.Dir), "/")
-}
+func (r *Repo) URL() string { return rig.FileURL(r.Dir) }
 
 // Git runs git in the repository and returns its output, trimmed.
 func (r *Repo) Git(args ...string) string {

@@ -26,12 +26,6 @@ func NewSSHKey(t testing.TB, kind string) *Key {
 func NewSSHKeyAt(t testing.TB, kind, path string) *Key {
 	t.Helper()
 	output(t, testenv.Tool(t, "ssh-keygen"), "-q", "-t", kind, "-N", "", "-C", "test@example.com", "-f", path)
-	return SSHKeyAt(t, path)
-}
-
-// SSHKeyAt returns the key in the files path and path.pub.
-func SSHKeyAt(t testing.TB, path string) *Key {
-	t.Helper()
 	public, err := os.ReadFile(path + ".pub")
 	if err != nil {
 		t.Fatal(err)
