@@ -114,7 +114,7 @@ func (j *job) patchedFiles(a *admitted, visit func(artifact.File, io.Reader) err
 	return files(visit)
 }
 
-// patched returns the author's files with the patch that e pins, if any. It holds only those that the patch touches.
+// patched returns the author's files with the patch that e pins, if any.
 func (j *job) patched(e *lockfile.Entry, original artifact.Stream) (artifact.Stream, error) {
 	if e.Patch == "" {
 		return original, nil
@@ -131,18 +131,19 @@ func (j *job) patched(e *lockfile.Entry, original artifact.Stream) (artifact.Str
 	if err != nil {
 		return nil, unfit(fmt.Errorf("%s: %w", saved.name, err))
 	}
-	files, err := original.List(p.Touches)
+	files, err := p.Read(original)
 	if err != nil {
 		return nil, err
 	}
-	if files, err = p.Apply(files); err != nil {
+	patched, err := p.Apply(files)
+	if err != nil {
 		err = fmt.Errorf("%s does not apply to %s: %w", saved.name, e, err)
 		if old := j.locked.Get(e.Name); old != nil && old.Version.Compare(e.Version) != 0 {
 			err = fault.Hint(err, "`skillpkg diff %s %s` shows what the author changed", e.Name, e.Version)
 		}
 		return nil, unfit(err)
 	}
-	return original.Fill(files), nil
+	return patched, nil
 }
 
 // setPatch has the job's commit write a skill's patch, and returns its file's name.
@@ -154,7 +155,7 @@ func (j *job) setPatch(name string, data []byte) (string, error) {
 			return "", err
 		}
 		j.manifest.Patches[name] = manifest.Patch{File: saved.name}
-	} else if note, _, ok := bytes.Cut(patch.Normalize(saved.data), []byte("diff --git ")); ok {
+	} else if note, _, ok := bytes.Cut(patch.Normalize(saved.data), []byte("diff --git ")); ok && len(note) > 0 {
 		data = slices.Concat(note, data) // people say there why they patch
 	}
 	if err := saved.replace(j.workspace, data); err != nil {

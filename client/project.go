@@ -5,8 +5,10 @@ package client
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 	"github.com/skillpkg/skillpkg/client/lockfile"
 	"github.com/skillpkg/skillpkg/client/manifest"
 	"github.com/skillpkg/skillpkg/client/settings"
+	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
@@ -122,7 +125,12 @@ func (f projectFile) replace(w *installer.Workspace, data []byte) error {
 	if f.exists && bytes.Equal(data, f.data) {
 		return nil
 	}
-	if now, _ := os.ReadFile(f.path); !bytes.Equal(now, f.data) {
+	now := sha256.New() // a patch may be large
+	if file, err := os.Open(f.path); err == nil {
+		_, _ = io.Copy(now, file) // a part differs too
+		_ = file.Close()
+	}
+	if artifact.Sum(now) != artifact.DigestOf(f.data) {
 		return fault.Hint(fmt.Errorf("%s changed while skillpkg was at work", filepath.Base(f.path)), "run the command again")
 	}
 	path := f.path

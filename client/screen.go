@@ -33,12 +33,11 @@ func (j *job) screenedFiles(a *admitted, visit func(artifact.File, io.Reader) er
 	if a.outgoing {
 		return j.patchedFiles(a, visit)
 	}
-	var found []finding.Finding
-	err := j.patchedFiles(a, func(f artifact.File, content io.Reader) error {
-		more, err := audit.Screen(f, content, visit)
-		found = append(found, more...)
+	files, err := j.patched(a.entry, a.readFiles)
+	if err != nil {
 		return err
-	})
+	}
+	found, err := audit.Screen(files, visit)
 	if err != nil {
 		return err
 	}

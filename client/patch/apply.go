@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -15,18 +16,23 @@ import (
 	"github.com/skillpkg/skillpkg/internal/fault"
 )
 
-// Touches reports whether Apply has to read the file at path.
-func (p *Patch) Touches(path string) bool { return p.paths[path] }
+// A version is a file and git's name for its content. Without Open, it is the
+// author's file, which is left in its stream.
+type version struct {
+	artifact.File
+	id string
+}
 
-// Apply returns the patched files, sorted by path. They may be another version
+func versionOf(content []byte) version {
+	return version{artifact.NewFile("", false, content), diff.ID(content)}
+}
+
+// Apply returns the patched files, in no set order. They may be another version
 // than the patch was made for: a hunk follows its lines to the one place that
 // they moved to, and a change that is there already is no fault. Anything else
 // is a fault.Conflict, with the rejected hunk as its detail.
-func (p *Patch) Apply(files []artifact.File) ([]artifact.File, error) {
-	byPath := make(map[string]artifact.File, len(files))
-	for _, f := range files {
-		byPath[f.Path] = f
-	}
+func (p *Patch) Apply(files Files) (artifact.Stream, error) {
+	byPath := maps.Clone(files.byPath)
 	var written int64
 	for _, change := range p.files {
 		path := pathOf(change)
@@ -37,7 +43,7 @@ func (p *Patch) Apply(files []artifact.File) ([]artifact.File, error) {
 			}
 			return nil, reject(fault.Conflict.New("%s: the file is gone", path), hunksOf(change)...)
 		}
-		content, err := newContent(change, old, exists)
+		result, err := p.newVersion(change, old, exists)
 		if err != nil {
 			return nil, err
 		}
@@ -46,70 +52,131 @@ func (p *Patch) Apply(files []artifact.File) ([]artifact.File, error) {
 			continue
 		}
 		// Compressed files could fill the memory before the check at the end.
-		if written += int64(len(content)); written > artifact.MaxBytes {
+		if written += result.Size; written > artifact.MaxBytes {
 			return nil, fault.TooLarge.New("%q takes the skill over its limit of 64 MiB", path)
 		}
-		executable := old.Executable
+		result.Path, result.Executable = path, old.Executable
 		if change.NewMode != 0 {
-			executable = change.NewMode&0o100 != 0
+			result.Executable = change.NewMode&0o100 != 0
 		}
-		byPath[path] = artifact.NewFile(path, executable, content)
+		byPath[path] = result
 	}
-	patched := slices.SortedFunc(maps.Values(byPath), func(a, b artifact.File) int { return strings.Compare(a.Path, b.Path) })
+	var patched []artifact.File
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		patched = append(patched, byPath[path].File)
+	}
 	if err := artifact.CheckFiles(patched); err != nil {
 		return nil, fault.Conflict.New("the result is no valid skill: %w", err)
 	}
-	return patched, nil
+	return files.stream.Fill(patched), nil
 }
 
-func newContent(change *gitdiff.File, old artifact.File, exists bool) (content []byte, err error) {
-	path := pathOf(change)
-	if exists {
-		if content, err = old.Read(); err != nil {
-			return nil, err
+// Files are what a patch has to know of a skill.
+type Files struct {
+	stream artifact.Stream
+	byPath map[string]version
+}
+
+// Read prepares a skill for Apply. It holds only the files that hunks or a delta refer to.
+func (p *Patch) Read(original artifact.Stream) (Files, error) {
+	files := Files{original, map[string]version{}}
+	return files, original(func(f artifact.File, content io.Reader) (err error) {
+		v := version{File: f}
+		v.Open = nil
+		switch change := p.paths[f.Path]; {
+		case change == nil:
+		case len(change.TextFragments) > 0 && f.Size <= diff.MaxTextBytes, change.IsBinary && !isLiteral(change):
+			data := make([]byte, f.Size) // a copy, since it outlives the visit
+			_, err = io.ReadFull(content, data)
+			v = version{artifact.NewFile(f.Path, f.Executable, data), diff.ID(data)}
+		default:
+			v.id, err = diff.ReadID(content, f.Size)
 		}
-	}
+		files.byPath[f.Path] = v
+		return err
+	})
+}
+
+func isLiteral(change *gitdiff.File) bool {
+	return change.IsBinary && change.BinaryFragment.Method == gitdiff.BinaryPatchLiteral
+}
+
+func (p *Patch) newVersion(change *gitdiff.File, old version, exists bool) (version, error) {
+	path := pathOf(change)
 	switch {
 	case change.IsNew:
-		added, err := edit(change, nil)
-		if err == nil && exists && !bytes.Equal(added, content) {
+		added, err := p.edit(change, versionOf(nil))
+		if err == nil && exists && added.id != old.id {
 			err = reject(fault.Conflict.New("%s: the patch adds this file, but there is another by that name", path), hunksOf(change)...)
 		}
 		return added, err
 	case change.IsDelete:
-		if rest, err := edit(change, content); err != nil || len(rest) > 0 {
-			return nil, fault.Conflict.New("%s: the patch deletes this file, but it has changed", path)
+		if rest, err := p.edit(change, old); err != nil || rest.Size > 0 {
+			return old, fault.Conflict.New("%s: the patch deletes this file, but it has changed", path)
 		}
-		return nil, nil
+		return old, nil
 	}
-	return edit(change, content)
+	return p.edit(change, old)
 }
 
-func edit(change *gitdiff.File, content []byte) ([]byte, error) {
-	path, id := pathOf(change), diff.ID(content)
+// replace returns a binary file's new content. A literal is checked, and stays in the patch.
+func (p *Patch) replace(change *gitdiff.File, old version) (version, error) {
+	fragment := change.BinaryFragment
+	if !isLiteral(change) {
+		var out bytes.Buffer
+		content, err := old.Read()
+		if err == nil {
+			err = gitdiff.Apply(&out, bytes.NewReader(content), change, gitdiff.WithMaxBinaryFragmentBytes(artifact.MaxBytes))
+		}
+		return versionOf(out.Bytes()), err
+	}
+	if fragment.Size > artifact.MaxBytes {
+		return old, errors.New("it is over the limit of 64 MiB")
+	}
+	f := artifact.File{Size: fragment.Size, Open: func() (io.ReadCloser, error) { return openLiteral(p.data, fragment.RawData) }}
+	content, err := f.Open()
+	if err != nil {
+		return old, err
+	}
+	defer content.Close()
+	id, err := diff.ReadID(content, f.Size)
+	return version{f, id}, err
+}
+
+func (p *Patch) edit(change *gitdiff.File, old version) (version, error) {
+	path := pathOf(change)
 	// A patch without IDs is taken at its word about line numbers.
-	isOriginal := change.IsNew || strings.HasPrefix(id, change.OldOIDPrefix)
-	isResult := change.NewOIDPrefix != "" && strings.HasPrefix(id, change.NewOIDPrefix)
+	isOriginal := change.IsNew || strings.HasPrefix(old.id, change.OldOIDPrefix)
+	isResult := change.NewOIDPrefix != "" && strings.HasPrefix(old.id, change.NewOIDPrefix)
 	switch {
 	case change.IsBinary && isOriginal:
-		var out bytes.Buffer
-		if err := gitdiff.Apply(&out, bytes.NewReader(content), change, gitdiff.WithMaxBinaryFragmentBytes(artifact.MaxBytes)); err != nil {
-			return nil, fault.Invalid.New("%s: %w", path, err)
+		result, err := p.replace(change, old)
+		if err != nil {
+			return old, fault.Invalid.New("%s: %w", path, err)
 		}
-		return out.Bytes(), nil
+		return result, nil
 	case change.IsBinary && isResult, !change.IsBinary && len(change.TextFragments) == 0:
-		return content, nil
+		return old, nil
 	case change.IsBinary:
-		return nil, fault.Conflict.New("%s: the patch replaces this binary file, but it has changed", path)
-	case !diff.IsText(content):
-		return nil, reject(fault.Conflict.New("%s: the file is now binary, or too large to patch by line", path), hunksOf(change)...)
+		return old, fault.Conflict.New("%s: the patch replaces this binary file, but it has changed", path)
+	}
+	var content []byte
+	var err error
+	if old.Open != nil {
+		if content, err = old.Read(); err != nil {
+			return old, err
+		}
+	}
+	if old.Open == nil || !diff.IsText(content) {
+		return old, reject(fault.Conflict.New("%s: the file is now binary, or too large to patch by line", path), hunksOf(change)...)
 	}
 	t, hunks := newTarget(string(content)), hunksOf(change)
 	// The IDs alone prove nothing, since the hunks may have been edited by hand.
 	if isResult && !slices.ContainsFunc(hunks, func(h diff.Hunk) bool { return !t.hasAt(max(h.NewStart-1, 0), without(diff.Delete, h)) }) {
-		return content, nil
+		return old, nil
 	}
-	return t.apply(path, hunks, isOriginal)
+	content, err = t.apply(path, hunks, isOriginal)
+	return versionOf(content), err
 }
 
 func (t *target) apply(path string, hunks []diff.Hunk, trustNumbers bool) ([]byte, error) {

@@ -4,44 +4,73 @@ package patch
 
 import (
 	"bytes"
-	"compress/zlib"
 	"errors"
+	"fmt"
 	"io"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/diff"
 )
 
+var errEditedMeanwhile = errors.New("it changed while the patch was made")
+
 // Make returns the patch file that turns original into edited, which is empty
-// if they are the same.
+// if they are the same. Of binary files it holds nothing but that result.
 func Make(original, edited artifact.Stream) ([]byte, error) {
 	changes, err := diff.Compare(original, edited)
 	if err != nil {
 		return nil, err
 	}
-	literals, err := binaryContents(changes, edited)
-	if err != nil {
-		return nil, err
+	needsContent := func(f diff.File) bool { return f.Binary && f.New != nil }
+	room := 0 // growing would hold the patch twice
+	for _, f := range changes {
+		if room += 1 << 10; needsContent(f) {
+			room += f.New.Size / 3 * 4
+		}
 	}
-	var out bytes.Buffer
+	out := bytes.NewBuffer(make([]byte, 0, room))
+	// advance writes the next change, and those after it that need no content.
+	advance := func(content io.Reader) error {
+		for len(changes) > 0 && (content != nil || !needsContent(changes[0])) {
+			if err := writeChange(out, changes[0], content); err != nil {
+				return fmt.Errorf("%s: %w", changes[0].Path, err)
+			}
+			changes, content = changes[1:], nil
+		}
+		return nil
+	}
+	// One pass is enough if the files come in order.
+	for err = advance(nil); err == nil && len(changes) > 0; {
+		left := len(changes)
+		err = edited(func(f artifact.File, content io.Reader) error {
+			if len(changes) == 0 || f.Path != changes[0].Path {
+				return nil
+			}
+			return advance(content)
+		})
+		if err == nil && len(changes) == left {
+			err = fmt.Errorf("%s: %w", changes[0].Path, errEditedMeanwhile)
+		}
+	}
+	return out.Bytes(), err
+}
+
+// writeChange reads content only for a binary file that is not deleted.
+func writeChange(out *bytes.Buffer, f diff.File, content io.Reader) error {
 	write := func(lines []diff.Line) {
 		for _, line := range lines {
 			out.WriteString(line.Text)
 		}
 	}
-	for _, f := range changes {
-		if !f.Binary {
-			widen(&f)
-			write(f.Unified())
-			continue
-		}
-		write(f.Header())
-		out.WriteString("GIT binary patch\n")
-		out.WriteString(literals[f.Path].String())
+	if !f.Binary {
+		widen(&f)
+		write(f.Unified())
+		return nil
 	}
-	return out.Bytes(), nil
+	if write(f.Header()); f.New == nil {
+		return writeLiteral(out, 0, bytes.NewReader(nil))
+	}
+	return writeLiteral(out, f.New.Size, content)
 }
 
 // widen adds context while a hunk fits more than one place of a file that
@@ -59,33 +88,4 @@ func widen(f *diff.File) {
 		}
 		f.Hunks = diff.Hunks(before, after, context)
 	}
-}
-
-// binaryContents returns the whole new content of each binary change, by path.
-func binaryContents(changes []diff.File, edited artifact.Stream) (literals map[string]*gitdiff.BinaryFragment, err error) {
-	literals = map[string]*gitdiff.BinaryFragment{}
-	for _, f := range changes {
-		if f.Binary { // empty, which is right for a deleted file
-			if literals[f.Path], err = literal(bytes.NewReader(nil)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if len(literals) == 0 {
-		return literals, nil
-	}
-	return literals, edited(func(f artifact.File, content io.Reader) (err error) {
-		if literals[f.Path] != nil {
-			literals[f.Path], err = literal(content)
-		}
-		return err
-	})
-}
-
-func literal(content io.Reader) (*gitdiff.BinaryFragment, error) {
-	var packed bytes.Buffer
-	w := zlib.NewWriter(&packed)
-	size, err := io.Copy(w, content)
-	err = errors.Join(err, w.Close())
-	return &gitdiff.BinaryFragment{Method: gitdiff.BinaryPatchLiteral, Size: size, RawData: packed.Bytes()}, err
 }

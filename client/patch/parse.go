@@ -22,7 +22,8 @@ const MaxBytes = 3 * artifact.MaxBytes
 // A Patch is a parsed patch file. It is safe for concurrent use.
 type Patch struct {
 	files []*gitdiff.File
-	paths map[string]bool
+	paths map[string]*gitdiff.File
+	data  []byte // which the literals are read from
 }
 
 // Normalize undoes what an editor or a checkout did to a whole patch file: a
@@ -43,6 +44,7 @@ func Normalize(data []byte) []byte {
 }
 
 // Parse reads a patch in git's format, with paths below the skill's folder.
+// The result refers to data, which must not change.
 func Parse(data []byte) (*Patch, error) {
 	if len(data) > MaxBytes {
 		return nil, fault.TooLarge.New("it is over the limit of 192 MiB")
@@ -51,30 +53,31 @@ func Parse(data []byte) (*Patch, error) {
 	if !bytes.HasSuffix(data, []byte("\n")) {
 		data = append(bytes.Clone(data), '\n') // an editor trimmed it
 	}
-	files, _, err := gitdiff.Parse(bytes.NewReader(data))
+	lines := outline(data)
+	files, _, err := gitdiff.Parse(bytes.NewReader(lines))
 	if err != nil {
 		return nil, fault.Invalid.New("%s", strings.TrimPrefix(err.Error(), "gitdiff: "))
 	}
 	if len(files) == 0 {
 		return nil, fault.Invalid.New("it holds no changes in git's patch format")
 	}
-	seen := map[string]bool{}
+	seen := map[string]*gitdiff.File{}
 	for _, f := range files {
 		if err := artifact.CheckPath(pathOf(f)); err != nil {
 			return nil, fault.Invalid.New("%w", err)
 		}
-		if err = check(f); seen[pathOf(f)] {
+		if err = check(f); seen[pathOf(f)] != nil {
 			err = errors.New("it is changed twice")
 		}
 		if err != nil {
 			return nil, fault.Invalid.New("%s: %w", pathOf(f), err)
 		}
-		seen[pathOf(f)] = true
+		seen[pathOf(f)] = f
 	}
-	if hasStrayChanges(data, files) {
+	if hasStrayChanges(lines, files) {
 		return nil, fault.Invalid.New("it has + or - lines outside its hunks: an @@ line counts too few")
 	}
-	return &Patch{files, seen}, nil
+	return &Patch{files, seen, data}, nil
 }
 
 func pathOf(f *gitdiff.File) string { return cmp.Or(f.NewName, f.OldName) }

@@ -37,16 +37,16 @@ func apply(data []byte, to tree) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	original := artifact.StreamOf(to.files())
-	files, err := original.List(p.Touches)
-	if err == nil {
-		files, err = p.Apply(files)
+	files, err := p.Read(artifact.StreamOf(to.files()))
+	if err != nil {
+		return nil, err
 	}
+	patched, err := p.Apply(files)
 	got := tree{}
 	if err != nil {
 		return got, err
 	}
-	return got, original.Fill(files)(func(f artifact.File, r io.Reader) error {
+	return got, patched(func(f artifact.File, r io.Reader) error {
 		content, err := io.ReadAll(r)
 		if f.Executable {
 			f.Path += "*"

@@ -44,13 +44,13 @@ func (s Stream) List(load func(path string) bool) ([]File, error) {
 	return files, nil
 }
 
-// Fill streams a changed result of List, in no set order. Files that have no Open come from s.
+// Fill streams files, in no set order. Those that have no Open get their content from s.
 func (s Stream) Fill(files []File) Stream {
 	var own []File
-	unread := map[string]bool{}
+	unread := map[string]File{}
 	for _, f := range files {
 		if f.Open == nil {
-			unread[f.Path] = true
+			unread[f.Path] = f
 		} else {
 			own = append(own, f)
 		}
@@ -58,10 +58,10 @@ func (s Stream) Fill(files []File) Stream {
 	return func(visit func(File, io.Reader) error) error {
 		if len(unread) > 0 {
 			err := s(func(f File, content io.Reader) error {
-				if !unread[f.Path] {
-					return nil
+				if f, ok := unread[f.Path]; ok {
+					return visit(f, content)
 				}
-				return visit(f, content)
+				return nil
 			})
 			if err != nil {
 				return err

@@ -3,7 +3,9 @@
 package audit
 
 import (
+	"bufio"
 	"cmp"
+	"crypto/sha256"
 	"io"
 	"iter"
 	"slices"
@@ -59,17 +61,22 @@ func File(name string, data []byte) ([]finding.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := report(name, source, HiddenCharacters([]byte(source)))
-	if text.IsUTF16(data) && utf8.Valid(data[2:]) {
-		// Two bytes in front must not disguise UTF-8, which is how many tools will read it.
-		all = append(all, report(name, string(data), HiddenCharacters(data))...)
-	}
-	all = append(all, report(name, source, patternSpans(source))...)
+	all := append(hiddenIn(name, data, source), report(name, source, patternSpans(source))...)
 	if text.IsMarkdown(name) {
 		all = append(all, report(name, source, Comments(source))...)
 	}
 	finding.Sort(all)
 	return all, nil
+}
+
+// hiddenIn reports the hidden characters of data, whose text is source.
+func hiddenIn(name string, data []byte, source string) []finding.Finding {
+	all := report(name, source, HiddenCharacters([]byte(source)))
+	if text.IsUTF16(data) && utf8.Valid(data[2:]) {
+		// Two bytes in front must not disguise UTF-8, which is how many tools will read it.
+		all = append(all, report(name, string(data), HiddenCharacters(data))...)
+	}
+	return all
 }
 
 // Read is File for content that is not in memory yet. It loads no binary file.
@@ -83,7 +90,12 @@ func Read(f artifact.File, content io.Reader) ([]finding.Finding, error) {
 
 // Fingerprint names what a rule found, so that a waiver ends when the content changes.
 func Fingerprint(rule, where, content string) string {
-	return rule + ":" + artifact.DigestOf([]byte(where + "\x00" + content)).Hex()[:32]
+	sum := sha256.New()
+	w := bufio.NewWriter(sum) // which spares a copy of content, perhaps a whole file
+	_, _ = w.WriteString(where + "\x00")
+	_, _ = w.WriteString(content)
+	_ = w.Flush() // a hash takes everything
+	return rule + ":" + artifact.Sum(sum).Hex()[:32]
 }
 
 // A stretch is a span with the whole lines that it touches.

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -26,11 +27,11 @@ func scan(t rapid.TB, content string) []finding.Finding {
 		t.Fatal(err)
 	}
 	var passed []byte
-	blocked, err := Screen(artifact.File{Path: "SKILL.md", Size: int64(len(content))}, strings.NewReader(content), func(_ artifact.File, r io.Reader) (err error) {
+	blocked, err := Screen(artifact.StreamOf([]artifact.File{artifact.NewFile("SKILL.md", false, []byte(content))}), func(_ artifact.File, r io.Reader) (err error) {
 		passed, err = io.ReadAll(r)
 		return err
 	})
-	if err != nil || string(passed) != content || len(blocked) != finding.Count(all, finding.Block) {
+	if err != nil || string(passed) != content || !slices.Equal(blocked, blocking(all)) {
 		t.Fatalf("Screen gives %v, %v; File gives %v", blocked, err, all)
 	}
 	for _, f := range all {
@@ -39,6 +40,10 @@ func scan(t rapid.TB, content string) []finding.Finding {
 		}
 	}
 	return all
+}
+
+func blocking(all []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(all), func(f finding.Finding) bool { return f.Level != finding.Block })
 }
 
 func TestRules(t *testing.T) {
@@ -96,6 +101,67 @@ func TestFingerprintFollowsContent(t *testing.T) {
 	of := func(s string) string { return scan(t, s)[0].Fingerprint }
 	if a := of(tags("a")); a != of("moved\n"+tags("a")) || a == of(tags("b")) {
 		t.Error("a fingerprint must change with its line, and only with it")
+	}
+}
+
+// Saved waivers hold these.
+func TestFingerprintNeverChanges(t *testing.T) {
+	if got := Fingerprint("r", "a.md", "b"); got != "r:2e0d0bf2f11c8ecd510dd8ba490223c9" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// streamOf gives contents that are not artifact.Held.
+func streamOf(name string, contents ...string) artifact.Stream {
+	var files []artifact.File
+	for _, content := range contents {
+		files = append(files, artifact.File{Path: name, Size: int64(len(content)), Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }})
+	}
+	return artifact.StreamOf(files)
+}
+
+func TestScreenFindsTheSameHoweverAFileIsCut(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"a", "数", "\n", "\r\n", "\xe2", strings.Repeat("b", 100), chars(0xFEFF), chars(0x202E), chars(0xFE0F), chars(0xE0100), chars(0x5D0),
+		chars(0x200B), strings.Repeat(chars(0xE0200), longRun-1), tags("a"), chars(blackFlag) + tags("gbsct\x7f")})
+	rapid.Check(t, func(t *rapid.T) {
+		pad, encode := maxHeld, func(s string) (string, error) { return s, nil }
+		switch rapid.IntRange(0, 3).Draw(t, "encoding") {
+		case 1:
+			pad, encode = maxHeld/2, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String
+		case 2:
+			encode = func(s string) (string, error) { return "\xfe\xff" + s, nil }
+		}
+		content, _ := encode(strings.Repeat("a", pad+rapid.IntRange(-40, 10).Draw(t, "pad")) + strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "text"), ""))
+		all, err := File("a.txt", []byte(content))
+		if err != nil {
+			t.Fatal(err)
+		}
+		step := rapid.SampledFrom([]int{0, 1, 3, 50, seamBytes + 1}).Draw(t, "step")
+		got, err := Screen(streamOf("a.txt", content), func(_ artifact.File, r io.Reader) error {
+			if step == 0 {
+				return nil // nothing is read
+			}
+			_, err := io.CopyN(io.Discard, r, int64(min(len(content), maxHeld)))
+			for err == nil {
+				_, err = r.Read(make([]byte, step))
+			}
+			return nil
+		})
+		if err != nil || !slices.Equal(got, blocking(all)) {
+			t.Fatalf("Screen gives %v, %v; File gives %v", got, err, all)
+		}
+	})
+}
+
+func TestScreenDoesNotHoldCleanText(t *testing.T) {
+	plain := strings.Repeat("Text, 数据. ", 1<<18)
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found, err := Screen(streamOf("a.md", plain, wide), func(artifact.File, io.Reader) error { return nil })
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || len(found) > 0 || used > 2<<20 {
+		t.Errorf("got %v, %v, with %d bytes", found, err, used)
 	}
 }
 

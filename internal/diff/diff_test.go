@@ -152,7 +152,7 @@ func BenchmarkHunks(b *testing.B) {
 
 // A file that the survey had no room for gives the same result as one that it kept.
 func TestCompareBeyondWhatIsKept(t *testing.T) {
-	huge := strings.Repeat("x", maxTextBytes+1)
+	huge := strings.Repeat("x", MaxTextBytes+1)
 	before := []artifact.File{file("a", "one\n"), file("b", "\x00"), file("c", huge), file("d", "same"), file("e", huge)}
 	after := []artifact.File{file("a", "two\n"), file("b", "text"), file("c", huge[1:]+"y"), file("d", "same"), file("e", huge)}
 	compare := func(filler ...artifact.File) []File {

@@ -14,7 +14,7 @@ import (
 
 // Past these, a file is compared as a whole, which bounds time and memory.
 const (
-	maxTextBytes = 4 << 20
+	MaxTextBytes = 4 << 20
 	maxTextLines = 200_000
 )
 
@@ -68,39 +68,41 @@ func (all sides) complete(files artifact.Stream) error {
 }
 
 // read names the content, and keeps it if it is text.
-func (s *Side) read(content io.Reader) error {
-	id := newID(s.Size)
-	if s.binary = s.Size > maxTextBytes; s.binary {
-		if _, err := io.Copy(id, content); err != nil {
-			return err
-		}
-	} else {
-		data, err := artifact.Load(content, int64(s.Size))
-		if err != nil {
-			return err
-		}
-		id.Write(data)
-		if s.binary = !IsText(data); !s.binary {
-			s.Text = string(data)
-		}
+func (s *Side) read(content io.Reader) (err error) {
+	if s.binary = s.Size > MaxTextBytes; s.binary {
+		s.ID, err = ReadID(content, int64(s.Size))
+		return err
 	}
-	s.ID = hex.EncodeToString(id.Sum(nil))
-	return nil
+	data, err := artifact.Load(content, int64(s.Size))
+	if s.ID, s.binary = ID(data), !IsText(data); !s.binary {
+		s.Text = string(data)
+	}
+	return err
 }
 
 // IsText reports whether content is compared line by line.
 func IsText(content []byte) bool {
-	return len(content) <= maxTextBytes && bytes.IndexByte(content, 0) < 0 && bytes.Count(content, []byte{'\n'}) <= maxTextLines
+	return len(content) <= MaxTextBytes && bytes.IndexByte(content, 0) < 0 && bytes.Count(content, []byte{'\n'}) <= maxTextLines
 }
 
 // ID returns git's name for a file with this content.
 func ID(content []byte) string {
-	id := newID(len(content))
+	id := newID(int64(len(content)))
 	id.Write(content)
 	return hex.EncodeToString(id.Sum(nil))
 }
 
-func newID(size int) hash.Hash {
+// ReadID is ID for content that is not in memory. It fails if that has another size.
+func ReadID(content io.Reader, size int64) (string, error) {
+	id := newID(size)
+	n, err := io.Copy(id, io.LimitReader(content, size+1))
+	if err == nil && n != size {
+		err = fmt.Errorf("its content is not %d bytes long, as stated", size)
+	}
+	return hex.EncodeToString(id.Sum(nil)), err
+}
+
+func newID(size int64) hash.Hash {
 	id := sha1.New() //nolint:gosec // see the import
 	fmt.Fprintf(id, "blob %d\x00", size)
 	return id

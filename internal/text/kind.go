@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // HeadBytes is how much of a file IsBinary looks at.
@@ -61,9 +62,11 @@ func IsUTF16(data []byte) bool {
 }
 
 // View is Decode for scanning: it is quicker, and leaves bytes that are not UTF-8 as they are.
+// The result may share the memory of data, which must not change from now on.
 func View(data []byte) (string, error) {
 	if IsUTF16(data) {
 		return Decode(data)
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), nil
+	source := unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // a copy would double a large file
+	return strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n"), nil
 }

@@ -2,6 +2,8 @@
 package text
 
 import (
+	"cmp"
+	"io"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -11,8 +13,21 @@ import (
 // Decode returns the text of a file, with LF line ends. The file is UTF-8
 // unless a byte order mark says UTF-16.
 func Decode(data []byte) (string, error) {
-	out, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return strings.ReplaceAll(strings.ToValidUTF8(out, "\uFFFD"), "\r\n", "\n"), err
+	var out strings.Builder
+	if IsUTF16(data) {
+		out.Grow(len(data) / 2 * 3)
+	} else {
+		out.Grow(len(data))
+	}
+	decoder := NewDecoder(&out)
+	_, err := decoder.Write(data)
+	err = cmp.Or(err, decoder.Close())
+	return strings.ReplaceAll(strings.ToValidUTF8(out.String(), "\uFFFD"), "\r\n", "\n"), err
+}
+
+// NewDecoder passes a file on to w as Decode reads it, but leaves its line ends and faulty bytes.
+func NewDecoder(w io.Writer) io.WriteCloser {
+	return transform.NewWriter(w, unicode.BOMOverride(transform.Nop))
 }
 
 // Nearest returns the candidate that word is most likely a slip for: at most
