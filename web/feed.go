@@ -51,7 +51,7 @@ func (c *catalog) feed(v *visit) (err error) {
 	for _, r := range recent {
 		name := r.Name + "@" + r.Version.String()
 		page := v.origin + skillURL(name)
-		feed.Entries = append(feed.Entries, atomEntry{page, name, r.Published, atomLink{"alternate", page}, clip(r.Description, 1200)})
+		feed.Entries = append(feed.Entries, atomEntry{page, name, r.Published, atomLink{"alternate", page}, render.Spelt(clip(r.Description, 1200))})
 		if r.Published.After(feed.Updated) {
 			feed.Updated = r.Published
 		}

@@ -192,7 +192,7 @@ func (c *catalog) skillPage(v *visit, sk *store.Skill, r *store.Release, open ta
 	if p.Verified, p.Publishers, err = c.Store.SignedBy(v.ctx, r, head, c.Signers); err != nil {
 		return nil, err
 	}
-	p.Source, p.Summary = webAddress(p.Origin.URL), clip(p.Config.Description, 200)
+	p.Source, p.Summary = webAddress(p.Origin.URL), render.Spelt(clip(p.Config.Description, 200))
 	if open.path == "" {
 		p.Canonical = home
 	} else {

@@ -279,6 +279,17 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+func TestHiddenCharactersAreSpeltOutsidePages(t *testing.T) {
+	r := gittest.New(t)
+	r.Write("s/SKILL.md", "---\nname: s\ndescription: a\u202Eb\u200Bc\U000E0068\U000E0069 &lt; \u2764\uFE0F\n---\n")
+	r.Release("v1.0.0")
+	v := start(t)
+	v.Publish(r.URL(), "oak")
+	const want = "a&lt;U+202E&gt;b&lt;U+200B&gt;c&lt;tags:hi&gt; &amp;lt; \u2764\uFE0F"
+	v.page("/feed.atom", "<summary>"+want+"</summary>")
+	v.page("/skills/oak/s", `<meta name="description" content="`+strings.ReplaceAll(want, "+", "&#43;")+`">`, "!\u202E")
+}
+
 func TestLongListsArePaged(t *testing.T) {
 	r := gittest.New(t)
 	r.Skill("s", "s", "Many files.")

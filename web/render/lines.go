@@ -70,6 +70,13 @@ func plain(why, text string) template.HTML {
 // Text escapes a short text, such as a description or a path, and spells out its hidden characters.
 func Text(text string) template.HTML { return Highlight(text, nil) }
 
+// Spelt is Text without markup, for a place that does its own escaping.
+func Spelt(text string) string {
+	p := newPainter(text, "", nil)
+	p.revealed = maxMarks
+	return html.UnescapeString(p.all())
+}
+
 // Highlight is Text with stretches of bytes marked. They are in order, and do not overlap.
 func Highlight(text string, stretches [][2]int) template.HTML {
 	var marks []mark
