@@ -2,6 +2,7 @@ package capability
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -40,6 +41,35 @@ func TestOf(t *testing.T) {
 	} {
 		if got := of(t, c[0], c[1], c[2], c[3]); !slices.Equal(got, Set{want}) {
 			t.Errorf("%q: got %v, want %v", c, got, want)
+		}
+	}
+}
+
+func TestPluginCommands(t *testing.T) {
+	const tools = "---\nargument-hint: [a] [b]\nallowed-tools: Bash(git:*)\n---\n"
+	for _, c := range []struct {
+		manifest, name, content string
+		want                    Set
+	}{
+		{"", "commands/a.md", "!`id`", nil},
+		{"{}", "notes/a.md", "!`id`", nil},
+		{"{}", "commands/a.md", "---\ndescription: Only words.\n---\n", nil},
+		{"{}", "Commands/git/A.md", "!`id`", Set{{Shell, "Commands/git/A.md: id"}}},
+		{"{}", "commands/a.md", "\uFEFF" + strings.ReplaceAll(tools, "\n", "\r\n"), Set{{Tool, "commands/a.md: Bash(git:*)"}}},
+		{"{}", "agents/a.md", "---\nhooks: {Stop: b}\n---\n", Set{{Hook, "agents/a.md: Stop b"}}},
+		{`{"commands": "./more/"}`, "more/a.md", "!`id`", Set{{Shell, "more/a.md: id"}}},
+		{`{"commands": "./more"}`, "more2/a.md", "!`id`", nil},
+		{`{"commands": ["./"]}`, "a.md", "!`id`", Set{{Shell, "a.md: id"}}},
+		{`{"commands": {"x": {"source": "./a.md"}}}`, "a.md", "!`id`", Set{{Shell, "a.md: id"}}},
+		{"{\"commands\": {\"x\": {\"content\": \"!`id`\", \"allowedTools\": [\"Bash\"]}}}", "a.md", "", Set{{Tool, "/x: Bash"}, {Shell, "/x: id"}}},
+	} {
+		files := []artifact.File{artifact.NewFile(c.name, false, []byte(c.content))}
+		if c.manifest != "" {
+			files = append(files, artifact.NewFile(pluginFile, false, []byte(c.manifest)))
+		}
+		set, err := Of(files)
+		if got := Gained(Set{{Plugin, pluginFile}}, set).Powers; err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%q: got %v, %v", c, got, err)
 		}
 	}
 }

@@ -20,6 +20,7 @@ type collector struct {
 	set   Set
 	hosts map[string]bool
 	json  map[string]string // the text of JSON files, by path in lower case
+	pages map[string]Set    // what other Markdown files could do as a plugin's commands, by the same
 }
 
 func (c *collector) add(kind Kind, detail string) {
@@ -32,7 +33,7 @@ func (c *collector) unreadable(name, source string) {
 }
 
 func newCollector() *collector {
-	return &collector{set: Set{}, hosts: map[string]bool{}, json: map[string]string{}}
+	return &collector{set: Set{}, hosts: map[string]bool{}, json: map[string]string{}, pages: map[string]Set{}}
 }
 
 // Of returns a skill's capabilities. It fails only if a file cannot be read.
@@ -79,9 +80,11 @@ func (c *collector) read(f artifact.File, content io.Reader) error {
 	// Many file systems ignore letter case.
 	switch name := strings.ToLower(f.Path); {
 	case name == "skill.md":
-		c.readDoc(data, source)
+		c.readDoc(skill.DocFile, data, source)
 	case path.Base(name) == "skill.md":
-		c.readNestedDoc(f.Path, data, source)
+		c.set = append(c.set, ofPage(f.Path, data, source)...)
+	case path.Ext(name) == ".md":
+		c.pages[name] = ofPage(f.Path, data, source)
 	case name == skill.ConfigFile:
 		c.readConfig(data)
 	case name == "agents/openai.yaml":

@@ -2,7 +2,9 @@ package capability
 
 import (
 	"encoding/json"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,11 +14,14 @@ import (
 
 const pluginFile = ".claude-plugin/plugin.json"
 
-func (c *collector) readDoc(data []byte, source string) {
+func (c *collector) readDoc(name string, data []byte, source string) {
 	c.findShell(source)
-	doc, err := skill.Parse(data, "skill")
+	if !strings.HasPrefix(strings.TrimSpace(source), "---") {
+		return
+	}
+	doc, err := skill.ParsePage(data)
 	if err != nil {
-		c.unreadable(skill.DocFile, source)
+		c.unreadable(name, source)
 		return
 	}
 	for _, tool := range doc.AllowedTools {
@@ -49,20 +54,18 @@ func (c *collector) readDoc(data []byte, source string) {
 	}
 }
 
-// readNestedDoc reads a skill within the skill, which a plugin or an agent that
-// searches folders will load. Its path is part of what it can do, so that a
-// hook which moves out of an example is a gain.
-func (c *collector) readNestedDoc(name string, data []byte, source string) {
-	nested := newCollector()
-	nested.readDoc(data, source)
-	hasFrontmatter := strings.HasPrefix(strings.TrimSpace(source), "---")
-	for _, found := range nested.set {
+// ofPage reads a skill within the skill, which a plugin or an agent that
+// searches folders will load, or a plugin's command. Its path is part of what
+// it can do, so that a hook which moves out of an example is a gain.
+func ofPage(name string, data []byte, source string) Set {
+	var page collector
+	page.readDoc(name, data, source)
+	for i, found := range page.set {
 		if found.Kind != Unreadable {
-			c.add(found.Kind, name+": "+found.Detail)
-		} else if hasFrontmatter {
-			c.unreadable(name, source)
+			page.set[i].Detail = name + ": " + found.Detail
 		}
 	}
+	return page.set
 }
 
 // readCodex finds the MCP servers that Codex would add to the user's settings.
@@ -89,7 +92,7 @@ func (c *collector) readCodex(source string) {
 	}
 }
 
-// readPlugin finds hooks and servers in a plugin's usual files, in its
+// readPlugin finds hooks, servers and commands in a plugin's usual files, in its
 // manifest, and in the files that the manifest names.
 func (c *collector) readPlugin() {
 	c.readJSON(Server, "mcpServers", ".mcp.json")
@@ -105,12 +108,8 @@ func (c *collector) readPlugin() {
 		c.unreadable(pluginFile, source)
 	}
 	for key, kind := range map[string]Kind{"hooks": Hook, "mcpServers": Server, "lspServers": Server} {
-		values, isList := manifest[key].([]any)
-		if !isList {
-			values = []any{manifest[key]}
-		}
 		read := map[string]bool{}
-		for _, value := range values {
+		for _, value := range valuesOf(manifest[key]) {
 			switch value := value.(type) {
 			case string:
 				if name := strings.ToLower(path.Clean(value)); !read[name] {
@@ -123,6 +122,48 @@ func (c *collector) readPlugin() {
 			}
 		}
 	}
+	c.readCommands(slices.Concat([]any{"commands", "agents"}, valuesOf(manifest["commands"]), valuesOf(manifest["agents"])))
+}
+
+// readCommands counts the pages at or below some paths. In place of a path, a
+// manifest may have commands by name, each with its own tools and file or text.
+func (c *collector) readCommands(values []any) {
+	places := map[string]bool{}
+	addPlace := func(value any) {
+		if place, ok := value.(string); ok {
+			places[strings.ToLower(path.Join("/", strings.ReplaceAll(place, `\`, "/")))] = true
+		}
+	}
+	for _, value := range values {
+		addPlace(value)
+		commands, _ := value.(map[string]any)
+		for name, value := range commands {
+			command, _ := value.(map[string]any)
+			addPlace(command["source"])
+			content, _ := command["content"].(string)
+			c.set = append(c.set, ofPage("/"+name, []byte(content), content)...)
+			for _, tool := range valuesOf(command["allowedTools"]) {
+				c.add(Tool, fmt.Sprintf("/%s: %v", name, tool))
+			}
+		}
+	}
+	for name, found := range c.pages {
+		place := path.Join("/", name)
+		for place != "/" && !places[place] {
+			place = path.Dir(place)
+		}
+		if places[place] {
+			c.set = append(c.set, found...)
+		}
+	}
+}
+
+// valuesOf is listOf for JSON.
+func valuesOf(value any) []any {
+	if values, isList := value.([]any); isList || value == nil {
+		return values
+	}
+	return []any{value}
 }
 
 func (c *collector) readJSON(kind Kind, key, name string) {

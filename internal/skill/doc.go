@@ -68,9 +68,8 @@ func (d *Doc) Field(key string) *yaml.Node {
 	return nil
 }
 
-// Parse reads a SKILL.md. The skill takes the name of its folder if the
-// frontmatter gives none. Errors give the cause; the caller adds the path.
-func Parse(data []byte, folder string) (*Doc, error) {
+// ParsePage reads the fields of a page that need not be a skill, such as a plugin's command.
+func ParsePage(data []byte) (*Doc, error) {
 	front, err := findFrontmatter(data)
 	if err != nil {
 		return nil, err
@@ -82,6 +81,16 @@ func Parse(data []byte, folder string) (*Doc, error) {
 	d.License = scalar(d.Field("license"))
 	d.Compatibility = scalar(d.Field("compatibility"))
 	d.AllowedTools = items(d.Field("allowed-tools"), splitTools)
+	return d, nil
+}
+
+// Parse reads a SKILL.md. The skill takes the name of its folder if the
+// frontmatter gives none. Errors give the cause; the caller adds the path.
+func Parse(data []byte, folder string) (*Doc, error) {
+	d, err := ParsePage(data)
+	if err != nil {
+		return nil, err
+	}
 	if d.Description == "" {
 		return nil, d.noDescription()
 	}
