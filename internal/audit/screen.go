@@ -99,13 +99,14 @@ type watcher struct {
 }
 
 func (w *watcher) Write(p []byte) (int, error) {
-	seam := append(w.tail, p[:min(len(p), seamBytes)]...) //nolint:gocritic // the tail is set below
-	w.suspect = w.suspect || len(w.tail) > 0 && blocks(seam) || blocks(p)
+	first := len(w.tail) == 0
+	w.tail = append(w.tail, p[:min(len(p), seamBytes)]...)
+	w.suspect = w.suspect || !first && blocks(w.tail) || blocks(p)
+	last := w.tail
 	if len(p) > seamBytes {
-		w.tail = append(seam[:0], p[len(p)-seamBytes:]...)
-	} else {
-		w.tail = append(seam[:0], seam[max(0, len(seam)-seamBytes):]...)
+		last = p
 	}
+	w.tail = append(w.tail[:0], last[max(0, len(last)-seamBytes):]...)
 	return len(p), nil
 }
 
