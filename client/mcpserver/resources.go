@@ -1,22 +1,17 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 
 	"github.com/skillpkg/skillpkg/internal/skill"
@@ -94,111 +89,4 @@ func (s *server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	}
 	s.recordRead(ctx, it, path, 0, tokens)
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
-}
-
-// An entry is a skill as the skills extension describes it.
-type entry struct {
-	URI         string                     `json:"uri"`
-	Frontmatter map[string]json.RawMessage `json:"frontmatter"`
-	Resources   []entryFile                `json:"resources"`
-}
-
-type entryFile struct {
-	URI    string `json:"uri"`
-	Digest string `json:"digest"`
-	Size   int64  `json:"size"`
-}
-
-type entryParams struct {
-	mcp.ParamsBase
-	Cursor string `json:"cursor,omitempty"`
-	URI    string `json:"uri,omitempty"`
-}
-
-type entryResult struct {
-	mcp.ResultBase
-	mcp.Cacheable
-	ResultType string  `json:"resultType"`
-	Skills     []entry `json:"skills,omitzero"`
-	NextCursor string  `json:"nextCursor,omitempty"`
-	Skill      *entry  `json:"skill,omitempty"`
-}
-
-func newEntryResult() *entryResult {
-	return &entryResult{ResultType: "complete", Cacheable: mcp.Cacheable{CacheScope: "private"}}
-}
-
-// listEntries pages by URI, so that an install between two pages repeats or skips nothing.
-func (s *server) listEntries(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
-	v, err := s.refresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	result := newEntryResult()
-	items := slices.SortedFunc(slices.Values(v.items), func(a, b item) int { return strings.Compare(a.uri, b.uri) })
-	if params != nil && params.Cursor != "" {
-		if !strings.HasPrefix(params.Cursor, scheme) {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "this cursor is not from skills/list"}
-		}
-		items = slices.DeleteFunc(items, func(it item) bool { return it.uri <= params.Cursor })
-	}
-	if len(items) > pageSkills {
-		items, result.NextCursor = items[:pageSkills], items[pageSkills-1].uri
-	}
-	result.Skills = make([]entry, len(items))
-	for i, it := range items {
-		if result.Skills[i], err = it.entry(); err != nil {
-			return nil, err
-		}
-	}
-	s.recordListing(ctx, items)
-	return result, nil
-}
-
-func (s *server) getEntry(ctx context.Context, _ *mcp.ServerSession, params *entryParams) (*entryResult, error) {
-	it, path, err := s.locate(ctx, cmp.Or(params, new(entryParams)).URI)
-	if errors.Is(err, errNoFile) || err == nil && path != skill.DocFile {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "uri is not the SKILL.md of an installed skill"}
-	} else if err != nil {
-		return nil, err
-	}
-	e, err := it.entry()
-	result := newEntryResult()
-	result.Skill = &e
-	return result, err
-}
-
-func (it item) entry() (entry, error) {
-	e := entry{URI: it.docURI(), Frontmatter: map[string]json.RawMessage{}}
-	doc, err := it.Doc()
-	if err != nil {
-		return e, err
-	}
-	e.Frontmatter["name"], _ = json.Marshal(it.Folder()) // for a file that has none
-	for _, field := range doc.Fields {
-		e.Frontmatter[field.Key] = toJSON(field.Value)
-	}
-	for _, path := range it.served() {
-		file := entryFile{URI: it.uri + escape(path), Digest: "sha256:" + it.Sum(path)}
-		if err := it.Stream(path, func(_ io.Reader, size int64) error {
-			file.Size = size
-			return nil
-		}); err != nil {
-			return e, err
-		}
-		e.Resources = append(e.Resources, file)
-	}
-	return e, nil
-}
-
-// toJSON gives what JSON has no form for, such as a date, as it was written.
-func toJSON(node *yaml.Node) json.RawMessage {
-	var value any
-	if node.ShortTag() != "!!timestamp" && node.Decode(&value) == nil {
-		if data, err := json.Marshal(value); err == nil {
-			return data
-		}
-	}
-	data, _ := json.Marshal(node.Value) // a string
-	return data
 }

@@ -60,6 +60,9 @@ func contenders(w *workload) []contender {
 		t.env = append(t.env, "SKILLPKG_COMPRESS=1")
 		path := filepath.Join(t.project, "skillpkg.toml")
 		manifest, err := os.ReadFile(path)
+		if err == nil && !strings.Contains(string(manifest), w.registry.URL) {
+			err = errors.New("the manifest does not name the registry")
+		}
 		return errors.Join(err, writeFile(path, strings.Replace(string(manifest), w.registry.URL, w.farRegistry.url, 1)))
 	}
 	return slices.Concat([]contender{

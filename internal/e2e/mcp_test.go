@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillpkg/skillpkg/internal/gittest"
+	"github.com/skillpkg/skillpkg/internal/rig"
 	"github.com/skillpkg/skillpkg/internal/testenv"
 )
 
@@ -384,5 +385,26 @@ func TestMCPSendsLargeAnswersWhole(t *testing.T) {
 	check(t, err)
 	if text := ran.Content[0].(*mcp.TextContent).Text; text != output || !strings.HasPrefix(jsonOf(t)(ran.StructuredContent, nil), `{"sum":12345678901234567`) {
 		t.Errorf("the run gave %d bytes of text, and %.100v", len(text), ran.StructuredContent)
+	}
+}
+
+func TestMCPPagesSkillsWithManyFilesSooner(t *testing.T) {
+	t.Parallel()
+	u := &user{t: t, project: t.TempDir(), env: rig.Env(t.TempDir())}
+	for _, name := range []string{"a", "b", "c"} {
+		put(t, filepath.Join(u.project, "kit", name, "SKILL.md"), "---\ndescription: Has many files.\n---\n")
+		for i := range 600 { // each is about 700 bytes of an entry
+			put(t, filepath.Join(u.project, "kit", name, fmt.Sprint(strings.Repeat("文", 64), i)), "")
+		}
+	}
+	put(t, filepath.Join(u.project, "skillpkg.toml"), "agents = [\"claude-code\"]\n")
+	u.run(0, "install", "./kit", "--all")
+	s := startMCP(t, u, nil)
+	first, err := s.skills("list", skillsParams{})
+	check(t, err)
+	second, err := s.skills("list", skillsParams{Cursor: first.NextCursor})
+	check(t, err)
+	if len(first.Skills) != 2 || len(second.Skills) != 1 || second.Skills[0].URI != "skill://local/c/SKILL.md" || second.NextCursor != "" {
+		t.Errorf("the pages are %v and %v", first.Skills, second.Skills)
 	}
 }
