@@ -50,7 +50,8 @@ type Layer struct {
 // namespace). The bytes depend on nothing but name, paths, executable bits
 // and contents, and must never change: lockfiles hold their digest.
 func WriteLayer(w io.Writer, name string, files []File) (Layer, error) {
-	files = slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	files = slices.Clone(files)
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if err := CheckFiles(files); err != nil {
 		return Layer{}, err
 	}
@@ -59,7 +60,7 @@ func WriteLayer(w io.Writer, name string, files []File) (Layer, error) {
 	sum := sha256.New()
 	zw := &storedGzip{w: io.MultiWriter(w, sum), block: buffers.block[:blockHeader]}
 	tw := tar.NewWriter(zw)
-	for _, f := range files {
+	for f := range readAhead(files) {
 		if err := writeFile(tw, name, f, buffers.copy[:]); err != nil {
 			return Layer{}, fmt.Errorf("%s: %w", f.Path, err)
 		}
