@@ -56,6 +56,7 @@ func contenders(w *workload) []contender {
 	locked := func(t *trial) error { return t.copyFrom(w.template, "skillpkg.toml", "skillpkg.lock") }
 	installed := steps(locked, running(install...))
 	twoHundredInstalled := steps(twoHundredSkills, running(w.skillpkg, "init", "--agent", "claude-code"), running(w.skillpkg, "install", "./skills", "--all"))
+	dropAgentDir := func(t *trial) error { return os.Remove(filepath.Join(t.project, agentDir)) }
 	farAway := func(t *trial) error {
 		t.env = append(t.env, "SKILLPKG_COMPRESS=1")
 		path := filepath.Join(t.project, "skillpkg.toml")
@@ -72,8 +73,9 @@ func contenders(w *workload) []contender {
 		{name: "cold, locked", baselines: []string{"bun, cold, locked", "openskills, cold"}, command: install, installs: agentDir, prepare: locked},
 		{name: "40 ms away", baselines: []string{"bun, 40 ms away"}, command: install, installs: agentDir, prepare: steps(unlocked, farAway)},
 		{name: "40 ms away, locked", baselines: []string{"bun, 40 ms away, locked"}, command: install, installs: agentDir, prepare: steps(locked, farAway)},
-		{name: "restore from cache", baselines: []string{copying, "dotagents, restore"}, command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
-		{name: "nothing to do", baselines: []string{startUp, "dotagents, nothing to do"}, command: install, installs: agentDir, prepare: installed},
+		{name: "restore from cache", baselines: []string{copying, "dotagents, restore", "bun, restore"}, command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir))},
+		{name: "restore, no agent's folder", baselines: []string{copying}, command: install, installs: agentDir, prepare: steps(installed, setAside(agentDir), dropAgentDir)},
+		{name: "nothing to do", baselines: []string{startUp, "dotagents, nothing to do", "bun, nothing to do"}, command: install, installs: agentDir, prepare: installed},
 		{name: "prompt, 200 skills", baselines: []string{startUp}, command: []string{w.skillpkg, "prompt"}, prepare: twoHundredInstalled},
 		{name: "audit", baselines: []string{startUp}, command: []string{w.skillpkg, "audit"}, prepare: installed},
 		{name: "lint, 200 skills", baselines: []string{startUp}, command: []string{w.skillpkg, "lint"}, prepare: twoHundredSkills},
