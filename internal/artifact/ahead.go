@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"sync"
 )
 
 // A stretch of files is read at once, on another processor. That pays only
@@ -21,7 +22,8 @@ func readAhead(files []File) iter.Seq[File] {
 	}
 	return func(yield func(File) bool) {
 		ready, stop := make(chan []File), make(chan struct{})
-		go func() {
+		var reader sync.WaitGroup
+		reader.Go(func() {
 			defer close(ready)
 			for stretch := range slices.Chunk(files, stretchFiles) {
 				select {
@@ -30,12 +32,9 @@ func readAhead(files []File) iter.Seq[File] {
 					return
 				}
 			}
-		}()
-		defer func() {
-			close(stop)
-			for range ready { // so that no file is opened after we return
-			}
-		}()
+		})
+		defer reader.Wait() // so that no file is opened after we return
+		defer close(stop)
 		for stretch := range ready {
 			for _, f := range stretch {
 				if !yield(f) {
