@@ -73,6 +73,10 @@ func (j *job) plan(ctx context.Context, lock *lockfile.Lock) (map[string][]*inst
 
 // reserve starts on the folders of the skills that have none yet.
 func (j *job) reserve(ctx context.Context, entries []*lockfile.Entry, plans map[string][]*installer.Folder) (stop func()) {
+	// Where staging lies in an agent's folder, nothing is written until an artifact has passed.
+	if len(plans) == 0 || j.stagesInPlace() {
+		return func() {}
+	}
 	var vacant []string
 	for _, e := range entries {
 		for _, folder := range plans[e.Name] {
