@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
+	"syscall"
 
 	"github.com/skillpkg/skillpkg/client/installer"
 	"github.com/skillpkg/skillpkg/client/lockfile"
@@ -61,7 +63,8 @@ func (s *Installed) Stream(path string, read func(content io.Reader, size int64)
 		return fault.NotFound.New("%s has no file %.200q", s.Name, path)
 	}
 	changed := func() error { return fault.Refused.New("%s: %s has changed since it was verified", s.Name, path) }
-	f, err := os.Open(filepath.Join(s.Dir, path))
+	// O_NONBLOCK means nothing to a file, but spares os four calls to set and unset it.
+	f, err := os.OpenFile(filepath.Join(s.Dir, path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return changed()
 	}
@@ -86,21 +89,29 @@ func (s *Installed) Stream(path string, read func(content io.Reader, size int64)
 // ReadFile is Stream for a whole file.
 func (s *Installed) ReadFile(path string) ([]byte, error) {
 	var data bytes.Buffer
-	if err := s.Stream(path, func(content io.Reader, size int64) error {
-		data.Grow(int(size) + bytes.MinRead)
-		_, err := data.ReadFrom(content)
-		return err
-	}); err != nil {
+	if err := s.readInto(&data, path); err != nil {
 		return nil, err
 	}
 	return data.Bytes(), nil
 }
 
+func (s *Installed) readInto(data *bytes.Buffer, path string) error {
+	return s.Stream(path, func(content io.Reader, size int64) error {
+		data.Grow(int(size) + bytes.MinRead)
+		_, err := data.ReadFrom(content)
+		return err
+	})
+}
+
+var docBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Doc reads the skill's SKILL.md.
 func (s *Installed) Doc() (*skill.Doc, error) {
-	data, err := s.ReadFile(skill.DocFile)
-	if err != nil {
+	data := docBuffers.Get().(*bytes.Buffer)
+	defer docBuffers.Put(data) // Parse keeps none of it
+	data.Reset()
+	if err := s.readInto(data, skill.DocFile); err != nil {
 		return nil, err
 	}
-	return skill.Parse(data, s.Folder())
+	return skill.Parse(data.Bytes(), s.Folder())
 }

@@ -34,7 +34,7 @@ func (j *job) foldersOf(e *lockfile.Entry) []string {
 	paths := make([]string, 0, len(j.dirs))
 	for _, dir := range j.dirs {
 		// A local skill may lie in an agent's folder already. That is the user's source, not a copy.
-		if path := filepath.Join(dir, e.Folder()); e.Source().Kind != lockfile.Local || !sameFolder(path, j.localDir(e.Path)) {
+		if path := filepath.Join(dir, e.Folder()); e.Source().Kind != lockfile.Local || !sameFolder(path, j.localPath(e.Path)) {
 			paths = append(paths, path)
 		}
 	}

@@ -46,13 +46,16 @@ func (j *job) openFolder(dir string) (*index.Folder, error) {
 	return f, err
 }
 
-// localDir returns the real folder of a path in the manifest.
-func (p *Project) localDir(path string) string {
-	if !filepath.IsAbs(path) {
-		path = p.path(path)
+// localPath returns where a path in the manifest points.
+func (p *Project) localPath(path string) string {
+	if filepath.IsAbs(path) {
+		return path
 	}
-	return realPath(path, 0)
+	return p.path(path)
 }
+
+// localDir is localPath with its links followed.
+func (p *Project) localDir(path string) string { return realPath(p.localPath(path), 0) }
 
 // openAround opens as much around dir as its symlinks may reach: the project
 // or else the git checkout that it is in. It returns dir's path from there.

@@ -13,6 +13,7 @@ func (l *linter) sibling(name string) *index.Skill {
 	if s := l.byName[name]; s != nil || l.alone {
 		return s
 	}
+	defer l.useTree()()
 	if d, err := l.Tree.Discover(); err == nil {
 		return d.Find(name)
 	}

@@ -161,7 +161,7 @@ func (s *subject) holds(name string) bool {
 
 func (l *linter) exists(name string) bool {
 	base := path.Base(name)
-	return !strings.HasPrefix(name, "../") && slices.ContainsFunc(l.Tree.List(path.Dir(name)), func(e index.Entry) bool { return e.Name == base })
+	return !strings.HasPrefix(name, "../") && slices.ContainsFunc(l.list(path.Dir(name)), func(e index.Entry) bool { return e.Name == base })
 }
 
 func (p place) missing(level finding.Level, rule, target string) {

@@ -4,16 +4,19 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillpkg/skillpkg/index"
 	"github.com/skillpkg/skillpkg/internal/artifact"
 	"github.com/skillpkg/skillpkg/internal/fault"
 	"github.com/skillpkg/skillpkg/internal/finding"
+	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 	"github.com/skillpkg/skillpkg/internal/text"
 )
@@ -41,7 +44,8 @@ type linter struct {
 	fixes    []fix
 	byName   map[string]*index.Skill // Skills and Neighbours
 	byPath   map[string]*index.Skill
-	alone    bool // the tree is just the folder around one skill, so it is not searched
+	alone    bool        // the tree is just the folder around one skill, so it is not searched
+	treeMu   *sync.Mutex // shared once skills are checked in parallel, each by a linter of its own
 }
 
 // A subject is one skill being checked.
@@ -59,34 +63,64 @@ func (l *linter) run() error {
 	for _, s := range slices.Concat(l.Neighbours, l.Skills) {
 		l.byName[s.Name], l.byPath[s.Path] = s, s
 	}
-	var subjects []*subject
-	for _, sk := range l.Skills {
-		s, err := l.open(sk)
-		if err != nil {
-			return err
-		} else if s == nil {
-			continue
-		}
-		s.checkFrontmatter()
-		s.checkDescription()
-		s.checkCost()
-		s.checkLinks()
-		s.checkRun()
-		s.checkDependencies()
-		if err := s.checkSchema(); err != nil {
-			return err
-		}
-		s.data, s.doc.Body = nil, "" // thousands must fit in memory
-		subjects = append(subjects, s)
+	l.treeMu = new(sync.Mutex)
+	subjects, own := make([]*subject, len(l.Skills)), make([]linter, len(l.Skills))
+	err := parallel.Each(context.Background(), len(l.Skills), func(i int) (err error) {
+		own[i] = linter{Job: l.Job, byName: l.byName, byPath: l.byPath, alone: l.alone, treeMu: l.treeMu}
+		subjects[i], err = own[i].check(l.Skills[i])
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	for i, s := range subjects {
+		l.findings, l.fixes = append(l.findings, own[i].findings...), append(l.fixes, own[i].fixes...)
+		if s != nil {
+			s.linter = l
+		}
+	}
+	subjects = slices.DeleteFunc(subjects, func(s *subject) bool { return s == nil })
 	l.checkSimilar(subjects)
 	l.checkCycles(subjects)
 	return nil
 }
 
+// check runs the rules that are about one skill.
+func (l *linter) check(sk *index.Skill) (*subject, error) {
+	s, err := l.open(sk)
+	if s == nil || err != nil {
+		return nil, err
+	}
+	s.checkFrontmatter()
+	s.checkDescription()
+	s.checkCost()
+	s.checkLinks()
+	s.checkRun()
+	s.checkDependencies()
+	err = s.checkSchema()
+	s.data, s.doc.Body = nil, "" // thousands must fit in memory
+	return s, err
+}
+
+// useTree takes Tree and History, which are for one goroutine, until done is called.
+func (l *linter) useTree() (done func()) {
+	if l.treeMu == nil {
+		return func() {}
+	}
+	l.treeMu.Lock()
+	return l.treeMu.Unlock
+}
+
+func (l *linter) list(dir string) []index.Entry {
+	defer l.useTree()()
+	return l.Tree.List(dir)
+}
+
 // open returns nil for a skill that cannot be packed, which it reports.
 func (l *linter) open(sk *index.Skill) (*subject, error) {
+	done := l.useTree()
 	pkg, err := l.Tree.Pack(sk)
+	done()
 	if problem, ok := errors.AsType[index.Problem](err); ok {
 		l.problem(problem)
 		return nil, nil
@@ -110,7 +144,7 @@ func (l *linter) open(sk *index.Skill) (*subject, error) {
 
 // docIn returns the name of a folder's SKILL.md, or "".
 func (l *linter) docIn(dir string) (name string) {
-	for _, e := range l.Tree.List(dir) {
+	for _, e := range l.list(dir) {
 		if e.Kind != index.KindTree && strings.EqualFold(e.Name, skill.DocFile) && name != skill.DocFile {
 			name = e.Name
 		}

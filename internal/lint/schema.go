@@ -136,7 +136,9 @@ func (f *jsonFile) checkParameter(value any, at, name string) {
 }
 
 func (f *jsonFile) checkDrift() {
+	done := f.useTree()
 	tag, old := f.History.last(f.Tree, f.Skill)
+	done()
 	if old == nil {
 		return
 	}

@@ -158,7 +158,7 @@ func (s *subject) checkName() {
 	// Only a name that skillpkg reads as it did before is mechanical.
 	rename := func(data []byte) ([]byte, error) { return skill.Rename(data, s.Name) }
 	isShared := func(e index.Entry) bool { return e.Name == s.docFile && e.Kind == index.KindSymlink }
-	if _, err := rename(s.data); err == nil && NameFault(s.Name) == "" && !slices.ContainsFunc(s.Tree.List(s.Path), isShared) {
+	if _, err := rename(s.data); err == nil && NameFault(s.Name) == "" && !slices.ContainsFunc(s.list(s.Path), isShared) {
 		s.fixable(rewrite(rename))
 	}
 }

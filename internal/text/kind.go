@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 )
 
 // HeadBytes is how much of a file IsBinary looks at.
@@ -67,6 +66,5 @@ func View(data []byte) (string, error) {
 	if IsUTF16(data) {
 		return Decode(data)
 	}
-	source := unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // a copy would double a large file
-	return strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n"), nil
+	return strings.ReplaceAll(strings.TrimPrefix(share(data), "\uFEFF"), "\r\n", "\n"), nil
 }

@@ -2,9 +2,11 @@
 package text
 
 import (
-	"cmp"
+	"bytes"
 	"io"
 	"strings"
+	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -13,22 +15,24 @@ import (
 // Decode returns the text of a file, with LF line ends. The file is UTF-8
 // unless a byte order mark says UTF-16.
 func Decode(data []byte) (string, error) {
-	var out strings.Builder
+	size := len(data)
 	if IsUTF16(data) {
-		out.Grow(len(data) / 2 * 3)
-	} else {
-		out.Grow(len(data))
+		size = size / 2 * 3
 	}
-	decoder := NewDecoder(&out)
-	_, err := decoder.Write(data)
-	err = cmp.Or(err, decoder.Close())
-	return strings.ReplaceAll(strings.ToValidUTF8(out.String(), "\uFFFD"), "\r\n", "\n"), err
+	out, _, err := transform.Append(byMark(), make([]byte, 0, size), data)
+	if !utf8.Valid(out) { // which is far quicker than to let ToValidUTF8 find nothing
+		out = bytes.ToValidUTF8(out, []byte("\uFFFD"))
+	}
+	return strings.ReplaceAll(share(out), "\r\n", "\n"), err
 }
 
+func byMark() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// share spares a copy of data, which must not change from now on.
+func share(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
 // NewDecoder passes a file on to w as Decode reads it, but leaves its line ends and faulty bytes.
-func NewDecoder(w io.Writer) io.WriteCloser {
-	return transform.NewWriter(w, unicode.BOMOverride(transform.Nop))
-}
+func NewDecoder(w io.Writer) io.WriteCloser { return transform.NewWriter(w, byMark()) }
 
 // Nearest returns the candidate that word is most likely a slip for: at most
 // one edit in three characters away, and never more than three. Letter case
