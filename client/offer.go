@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/skillpkg/skillpkg/client/prompt"
-	"github.com/skillpkg/skillpkg/internal/parallel"
 	"github.com/skillpkg/skillpkg/internal/skill"
 )
 
@@ -26,16 +25,16 @@ func (s *Shelf) Describe(ctx context.Context) ([]prompt.Skill, error) {
 			skills = append(skills, installed)
 		}
 	}
-	lines := make([]prompt.Skill, len(skills))
-	err := parallel.Each(ctx, len(lines), func(i int) error {
-		doc, err := skills[i].Doc()
-		if err != nil || doc.Manual {
-			return err
+	blurbs, err := blurbsOf(ctx, s.root, skills)
+	if err != nil {
+		return nil, err
+	}
+	lines := make([]prompt.Skill, 0, len(skills))
+	for i, installed := range skills {
+		if namespace, _ := skill.Split(installed.Name); !blurbs[i].Manual {
+			lines = append(lines, prompt.Skill{Name: installed.Folder(), Namespace: namespace, Version: installed.Version.String(),
+				Release: installed.String(), Description: blurbs[i].Description, Location: filepath.Join(installed.Dir, skill.DocFile)})
 		}
-		namespace, _ := skill.Split(skills[i].Name)
-		lines[i] = prompt.Skill{Name: skills[i].Folder(), Namespace: namespace, Version: skills[i].Version.String(),
-			Release: skills[i].String(), Description: doc.Description, Location: filepath.Join(skills[i].Dir, skill.DocFile)}
-		return nil
-	})
-	return slices.DeleteFunc(lines, func(line prompt.Skill) bool { return line.Name == "" }), err
+	}
+	return lines, nil
 }

@@ -28,6 +28,7 @@ type Shelf struct {
 	Profile  manifest.Profile
 	Registry string // the URL of the project's default one, if any
 
+	root    string // of the project
 	leftOut map[*lockfile.Entry]error
 	folders func() []string // as skillFolders had them then
 	inputs  []string        // the files that decide which skills an agent may have
@@ -111,7 +112,7 @@ func (p *Project) VerifiedSkill(ctx context.Context, profile, typed string) (*In
 }
 
 func (p *Project) verified(ctx context.Context, profile, only string) (*Shelf, error) {
-	shelf := &Shelf{leftOut: map[*lockfile.Entry]error{}}
+	shelf := &Shelf{root: p.Root, leftOut: map[*lockfile.Entry]error{}}
 	shelf.watch(p.path(manifest.FileName), p.path(lockfile.FileName), p.path(vendoredNotices))
 	if dir, err := p.Settings.CacheDir(); err == nil {
 		shelf.watch(cache.Open(dir).NoticesDir())
