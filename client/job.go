@@ -77,9 +77,7 @@ func (p *Project) begin(ctx context.Context, opts Options) (*job, error) {
 	j := &job{Project: p, Options: opts, unlocked: map[string]bool{}, narrow: map[string]string{}, sources: map[lockfile.Source]source{}}
 	j.warned = map[string]bool{}
 	j.folders.open = map[string]*index.Folder{}
-	if opts.DryRun {
-		j.workspace = installer.Preview(p.Root)
-	} else {
+	if !opts.DryRun {
 		var err error
 		if j.workspace, err = p.openWorkspace(ctx); err != nil {
 			return nil, err
@@ -110,6 +108,9 @@ func (p *Project) beginFrozen(ctx context.Context, opts Options) (*job, *lockfil
 func (j *job) load() error {
 	var manifestErr, lockErr error
 	var wg sync.WaitGroup
+	if j.DryRun {
+		wg.Go(func() { j.workspace = installer.Preview(j.Root) })
+	}
 	wg.Go(func() { j.locked, j.lockFile, lockErr = j.readLock() })
 	j.manifest, j.manifestFile, manifestErr = j.readManifest()
 	if wg.Wait(); manifestErr != nil {

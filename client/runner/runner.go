@@ -12,8 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillpkg/skillpkg/client/sandbox"
 	"github.com/skillpkg/skillpkg/internal/schema"
 	"github.com/skillpkg/skillpkg/internal/skill"
+	"github.com/skillpkg/skillpkg/internal/startup"
 )
 
 // Limits on a run.
@@ -93,6 +95,14 @@ func (c *Call) reject(code, what string, found []schema.Violation) *Error {
 	err := c.fail(code, "invalid %s: %s", what, strings.Join(parts, "; "))
 	err.Field = found[0].Field
 	return err
+}
+
+// WarmUp starts, in the background, on what a first run needs whatever the skill.
+func WarmUp(noSandbox bool) {
+	go startup.JSONSchema.Need()
+	if !noSandbox {
+		go sandbox.WarmUp()
+	}
 }
 
 // Admit does what comes before the command: it checks the input and gets approval.

@@ -31,6 +31,13 @@ type Policy struct {
 	Private   []string // never read either
 }
 
+// WarmUp does ahead of time what the first Command would wait for.
+func WarmUp() {
+	if runtime.GOOS == "linux" {
+		canSize()
+	}
+}
+
 // Command returns the confined command. tmp is an empty folder of the caller's.
 func (p Policy) Command(ctx context.Context, argv []string, tmp string) (*exec.Cmd, error) {
 	tool, err := findTool()

@@ -30,6 +30,7 @@ what its [permissions] name. Input and output are checked against its schema.jso
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeSkills,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			runner.WarmUp(opts.NoSandbox)
 			p, err := a.project()
 			if err != nil {
 				return a.failEarly(client.RunError(err), err)
