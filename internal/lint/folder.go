@@ -87,7 +87,8 @@ func checkFolder(root, dir string, inGit bool) (*linter, error) {
 		return nil, err
 	}
 	defer func() { _ = folder.Close() }()
-	l := &linter{Job: Job{Tree: folder.Tree, RootName: filepath.Base(root)}, alone: !inGit && root != dir}
+	l := newLinter(Job{Tree: folder.Tree, RootName: filepath.Base(root)})
+	l.alone = !inGit && root != dir
 	if inGit {
 		l.History = checkoutHistory(root)
 		defer l.History.close()

@@ -32,7 +32,7 @@ type Job struct {
 
 // Check returns the findings, with paths in the tree.
 func Check(job Job) ([]finding.Finding, error) {
-	l := &linter{Job: job}
+	l := newLinter(job)
 	err := l.run()
 	finding.Sort(l.findings)
 	return l.findings, err
@@ -45,8 +45,10 @@ type linter struct {
 	byName   map[string]*index.Skill // Skills and Neighbours
 	byPath   map[string]*index.Skill
 	alone    bool        // the tree is just the folder around one skill, so it is not searched
-	treeMu   *sync.Mutex // shared once skills are checked in parallel, each by a linter of its own
+	treeMu   *sync.Mutex // skills are checked in parallel, each by a linter of its own
 }
+
+func newLinter(job Job) *linter { return &linter{Job: job, treeMu: new(sync.Mutex)} }
 
 // A subject is one skill being checked.
 type subject struct {
@@ -63,7 +65,6 @@ func (l *linter) run() error {
 	for _, s := range slices.Concat(l.Neighbours, l.Skills) {
 		l.byName[s.Name], l.byPath[s.Path] = s, s
 	}
-	l.treeMu = new(sync.Mutex)
 	subjects, own := make([]*subject, len(l.Skills)), make([]linter, len(l.Skills))
 	err := parallel.Each(context.Background(), len(l.Skills), func(i int) (err error) {
 		own[i] = linter{Job: l.Job, byName: l.byName, byPath: l.byPath, alone: l.alone, treeMu: l.treeMu}
@@ -104,9 +105,6 @@ func (l *linter) check(sk *index.Skill) (*subject, error) {
 
 // useTree takes Tree and History, which are for one goroutine, until done is called.
 func (l *linter) useTree() (done func()) {
-	if l.treeMu == nil {
-		return func() {}
-	}
 	l.treeMu.Lock()
 	return l.treeMu.Unlock
 }

@@ -2,7 +2,8 @@
 //
 // go-git fetches over HTTP. The git binary takes over where go-git cannot
 // (credential helpers, dumb servers, Azure DevOps), and for ssh, git:// and
-// local repositories, where go-git could not be made to time out.
+// local repositories, where go-git could not be made to time out. If
+// it is installed, it also indexes a new mirror's pack.
 package mirror
 
 import (
